@@ -1,0 +1,96 @@
+"""Restarts averaged by their evidence."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import block_diag
+from scipy.special import softmax
+
+from .curvature import Posterior
+from .evidence import STUDENT_DOF, Model
+from .leave_one_out import leave_one_out_residuals
+from .levenberg_marquardt import Restart, resume
+from .network import Network, Trace
+from .restarts import run_tasks
+from .stopping import FAILED
+
+SHARPNESS = 1.5
+NEGLIGIBLE_SHARE = 0.01
+MIN_DOF = 4.0
+INFLATE = 1.0
+
+
+def log_evidences(restarts: Sequence[Restart]) -> np.ndarray:
+    return np.array([-np.inf if r.stop_reason == FAILED else r.log_evidence for r in restarts])
+
+
+def shares_by_evidence(evidences: np.ndarray, n_residuals: float) -> np.ndarray:
+    """Laplace's error grows with the data, so differences in evidence are tempered."""
+    shares = softmax(SHARPNESS * evidences / np.sqrt(n_residuals))
+    shares[shares < NEGLIGIBLE_SHARE * shares.max()] = 0
+    return shares / shares.sum()
+
+
+class Assessment(NamedTuple):
+    """By output: noise variance, scaled and not; its degrees of freedom; scaled residuals."""
+
+    noise_variance: np.ndarray
+    noise_in_own_units: np.ndarray
+    noise_dof: np.ndarray
+    leave_one_out: np.ndarray
+
+
+def assess(model: Model, restart: Restart) -> tuple[Posterior, Assessment]:
+    curvature, problem = resume(model, [restart.state]), model.problem
+    dof = model.noise_dof(curvature.complexity().output_gamma)[0]
+    variance = 1 / restart.state.beta
+    # Noise in a logarithm has no one size in the target's units, so that is read off the residuals.
+    trust = np.sqrt(curvature.precisions.row_weights / problem.weights)[:, None]
+    sse = problem.mse_in_own_units(trust * curvature.point.residuals)[0] * problem.n_observations
+    own = np.where(problem.logged, sse / dof, variance * problem.units**2)
+    return curvature.posterior(), Assessment(variance, own, dof, leave_one_out_residuals(curvature))
+
+
+class Committee(NamedTuple):
+    """The restarts that have a share. Predictions follow Student's t with `dof` degrees."""
+
+    network: Network
+    weights: np.ndarray
+    shares: np.ndarray
+    posteriors: tuple[Posterior, ...]
+    noise_variance: np.ndarray
+    dof: np.ndarray
+
+    def merged_layers(self) -> list[np.ndarray]:
+        """The members side by side: one wider network that computes their average."""
+        first, *middle, last = self.network.layers(self.weights)
+        layers = [np.vstack(first)]
+        for layer in middle:
+            layers.append(np.column_stack([block_diag(*layer[..., :-1]), layer[..., -1].ravel()]))
+        last = last * self.shares[:, None, None]
+        return [*layers, np.column_stack([*last[..., :-1], last[..., -1].sum(axis=0)])]
+
+    def model_variance(self, inputs: np.ndarray) -> np.ndarray:
+        """The members' own variances plus their disagreement, as (outputs, rows)."""
+        means, variances = [], []
+        for weights, posterior in zip(self.weights, self.posteriors, strict=True):
+            trace = Trace(self.network, self.network.layers(weights[None]), inputs)
+            means.append(trace.outputs[0])
+            variances.append(posterior.variance(self.network, trace))
+        spread = (means - np.average(means, axis=0, weights=self.shares)) ** 2
+        return INFLATE * np.average(variances + spread, axis=0, weights=self.shares)
+
+
+def form_committee(
+    model: Model, restarts: Sequence[Restart], shares: np.ndarray, n_jobs: int | None
+) -> tuple[Committee, Assessment]:
+    """The committee, and its members' assessments averaged by share."""
+    members = [restart for restart, share in zip(restarts, shares, strict=True) if share]
+    shares = shares[shares > 0]
+    results = run_tasks(assess, [(model, member) for member in members], n_jobs)
+    posteriors, assessments = zip(*results, strict=True)
+    mean = Assessment(*(np.tensordot(shares, field, 1) for field in zip(*assessments, strict=True)))
+    dof = np.clip(mean.noise_dof, MIN_DOF, STUDENT_DOF if model.student else np.inf)
+    weights = np.array([member.state.weights for member in members])
+    return Committee(model.network, weights, shares, posteriors, mean.noise_variance, dof), mean
