@@ -1,0 +1,70 @@
+"""A search's results by size."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from .._search import HiddenSizeSearch
+from ._common import find_fitted, new_axes
+
+LABELS = {
+    "mse": "Training MSE",
+    "log_evidence": "Log evidence",
+    "effective_params": "Effective parameters (gamma)",
+}
+
+
+class HiddenSizeDisplay:
+    """The best restart of each hidden size, the range over restarts, and the chosen size.
+
+    Parameters
+    ----------
+    results : dict of ndarray
+        A search's `results_`.
+    best_size : int
+        Its `best_size_`.
+
+    Attributes
+    ----------
+    line_, band_, marker_ : Artist
+        The curve, the range and the ring around the chosen size.
+    ax_ : Axes
+        Where they are drawn.
+    figure_ : Figure
+        The figure that holds the axes.
+    """
+
+    def __init__(self, results: dict[str, np.ndarray], best_size: int) -> None:
+        self.results = results
+        self.best_size = best_size
+
+    @classmethod
+    def from_estimator(
+        cls, estimator: Any, *, metric: str = "mse", name: str | None = None, ax: Any = None
+    ) -> Self:
+        """Plot a fitted `HiddenSizeSearch`. The other arguments are as for `plot`."""
+        search = find_fitted(estimator, HiddenSizeSearch)
+        return cls(search.results_, search.best_size_).plot(ax, metric=metric, name=name)
+
+    def plot(self, ax: Any = None, *, metric: str = "mse", name: str | None = None) -> Self:
+        """Draw "mse", "log_evidence" or "effective_params", with `name` in the legend."""
+        if metric not in LABELS:
+            raise ValueError(f"metric must be one of {list(LABELS)}. Got {metric!r}.")
+        ax = new_axes() if ax is None else ax
+        sizes, values = self.results["size"], self.results[metric]
+        label = f"{name or 'Best restart'}; size {self.best_size} chosen"
+        (self.line_,) = ax.plot(sizes, values, marker=".", label=label)
+        color = self.line_.get_color()
+        ends = (self.results[f"{metric}_{end}"] for end in ("min", "max"))
+        self.band_ = ax.fill_between(sizes, *ends, color=color, alpha=0.12, linewidth=0)
+        chosen = values[sizes == self.best_size]
+        self.marker_ = ax.scatter([self.best_size], chosen, s=130, fc="none", ec=color)
+        logarithmic = metric == "mse" and (values > 0).any()
+        ax.set(
+            xlabel="Hidden units", ylabel=LABELS[metric], yscale="log" if logarithmic else "linear"
+        )
+        ax.locator_params(axis="x", integer=True)
+        for text in ax.legend().get_texts():
+            text.set_parse_math(False)
+        self.ax_, self.figure_ = ax, ax.figure
+        return self
