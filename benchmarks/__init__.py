@@ -1,0 +1,1 @@
+"""Benchmarks and the peeling simulator. Not part of the wheel."""
