@@ -77,9 +77,10 @@ UCI = {
 }
 
 
-def generated_split(name: str, draw: int) -> Split:
+def generated_split(name: str, draw: int, n_rows: int | None = None) -> Split:
     """A Latin hypercube or a two-level design to train on, and 1,000 random points to test."""
-    function, n_inputs, n_rows, noise = GENERATED[name]
+    function, n_inputs, usual_rows, noise = GENERATED[name]
+    n_rows = n_rows or usual_rows
     rng = np.random.default_rng([crc32(name.encode()), draw])
     design = qmc.LatinHypercube(n_inputs, seed=rng).random(n_rows)
     if name.startswith("factorial"):

@@ -8,11 +8,10 @@ from scipy.stats import norm
 
 from ._core.committee import Assessment
 from ._core.network import row_blocks
-from ._core.problem import BLOCK_ROWS
 from ._equation import Equation
 from ._rows import Rows
 from ._scaling import Scales, take_logs, undo_logs
-from ._surrogate import by_blocks
+from ._surrogate import BLOCK_ROWS, by_blocks
 
 SLOPE_ROWS = 20_000
 
@@ -69,7 +68,7 @@ def diagnose(
     places: np.ndarray,
 ) -> Diagnostics:
     """`places` has each row of X among `rows`. A row that was not fitted gets its prediction."""
-    targets, kept = scales.targets, rows.take(~set_aside) if set_aside.any() else rows
+    targets, kept = scales.targets, rows.without(set_aside)
     loo_errors = targets.in_own_units(assessment.leave_one_out)
     fitted = by_blocks(equation.predict, rows.X)
     loo = fitted.copy()
@@ -82,7 +81,7 @@ def diagnose(
     if not weighted.all():
         loo_predictions[~weighted] = by_blocks(equation.predict, X[~weighted])
     noise_std = np.zeros(len(targets.used))
-    noise_std[targets.used] = np.sqrt(assessment.noise_in_own_units)
+    noise_std[targets.used] = assessment.noise_std
     train_rmse, loo_rmse = (
         np.array([_rms(errors, kept.weights) for errors in (table[~set_aside] - kept.Y).T])
         for table in (fitted, loo)

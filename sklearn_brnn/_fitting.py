@@ -13,16 +13,16 @@ from ._core.starts import carry_on, draw_start
 from ._core.stopping import EVIDENCE, FAILED, Limits, drift
 from ._diagnostics import Diagnostics, diagnose, mean_square_slopes
 from ._equation import build_equation
-from ._logarithms import best_pilot, log_candidates, requested_logs
-from ._outliers import MIN_ROWS, find_outliers, log_density_as_outliers
-from ._pilots import PILOT_UNITS, Pilot, Pilots
+from ._logarithms import requested_logs
+from ._outliers import confirm_outliers, log_density_as_outliers
+from ._pilots import PILOT_RESTARTS, PILOT_UNITS, Pilots
+from ._plan import Plan, make_plan
 from ._rows import Rows, merge_rows
-from ._scaling import Logs, fit_scales, varies
-from ._sizing import auto_size, check_size
+from ._scaling import Scales, fit_scales
 from ._surrogate import Surrogate
-from ._core.network import Network
 
 UNFINISHED_DRIFT = 0.05
+MAX_WIDENING = 4.0
 
 
 class Structure(NamedTuple):
@@ -82,97 +82,99 @@ class Fit(NamedTuple):
         return bool(best.stop_reason == "max_iter" and moving)
 
 
+class Training(NamedTuple):
+    """How to train, as opposed to what."""
+
+    runner: Runner
+    limits: Limits
+    damping: float
+    average: bool
+    seed: int
+
+
 def fit_model(
     X: np.ndarray,
     y: np.ndarray,
     weights: np.ndarray,
     structure: Structure,
     previous: Fit | None,
-    runner: Runner,
-    *,
-    limits: Limits,
-    damping: float,
-    average: bool,
-    seed: int,
+    training: Training,
 ) -> Fit:
     """Go on from `previous` if it can describe these rows, and otherwise start afresh."""
     rows, places = merge_rows(X, y.reshape(len(y), -1), weights)
     if previous and not _can_continue(previous, structure, rows):
         previous = None
-    digest = rows.digest()
-    hidden = _hidden_layers(rows, structure, previous)
-    same_rows = bool(previous and previous.rows_digest == digest)
-    if previous and same_rows:
-        set_aside, logs = previous.rows_set_aside, previous.surrogate.scales.logs
-    else:
-        pilots = Pilots(min(hidden[0], PILOT_UNITS), structure.activation, seed, runner.n_jobs)
-        fixed = requested_logs(rows, structure.log_scale)
-        fixed = previous.surrogate.scales.logs if previous else fixed
-        set_aside, logs = _settle_options(rows, pilots, fixed, structure.likelihood)
+    same_rows = bool(previous and previous.rows_digest == rows.digest())
 
-    kept = rows.take(~set_aside) if set_aside.any() else rows
-    student = structure.likelihood == "student"
+    def train(plan: Plan) -> Fit:
+        scales, model = _build_model(rows, plan, structure, previous)
+        restarts = _train_restarts(model, structure.n_restarts, previous, same_rows, training)
+        kept = rows.without(plan.set_aside)
+        to_own_units = scales.log_jacobian(kept).sum()
+        to_own_units += log_density_as_outliers(rows, plan.set_aside)
+        for restart in restarts:
+            restart.history[:, EVIDENCE] += to_own_units
+        shares = _shares(restarts, model.problem.n_residuals, training.average)
+        committee, assessment = form_committee(model, restarts, shares, training.runner.n_jobs)
+        equation = build_equation(committee, scales)
+        slopes = mean_square_slopes(lambda X: scales.slopes(equation.network_gradient(X)), kept)
+        gaps = find_gaps(model.problem.inputs[:-1], model.problem.target_variance, slopes)
+        diagnostics = diagnose(equation, scales, assessment, rows, plan.set_aside, X, places)
+        return Fit(
+            structure, Surrogate(scales, committee, gaps), restarts, shares, diagnostics,
+            model.problem.n_residuals, rows.digest(), plan.set_aside, flat=y.ndim == 1,
+        )  # fmt: skip
+
+    hidden, logs = structure.hidden_layer_sizes, requested_logs(rows, structure.log_scale)
     if previous:
-        scales = previous.surrogate.scales
-    else:
-        scales = fit_scales(kept, structure.scaling, logs, student=student)
-    network, problem = scales.network(hidden, structure.activation), scales.problem(kept)
-    model = Model(network, problem, structure.prior == "ard", structure.noise == "shared", student)
-    starts = [draw_start(model, index, seed, damping) for index in range(structure.n_restarts)]
-    for index, old in enumerate(previous.restarts if previous else []):
-        if old.stop_reason != FAILED:
-            starts[index] = carry_on(model, old, starts[index], same_rows)
-    (restarts,) = runner.train([(model, starts)], limits)
-
-    to_own_units = scales.log_jacobian(kept).sum() + log_density_as_outliers(rows, set_aside)
-    for restart in restarts:
-        restart.history[:, EVIDENCE] += to_own_units
-    shares = _shares(restarts, problem.n_residuals, average)
-    committee, assessment = form_committee(model, restarts, shares, runner.n_jobs)
-    equation = build_equation(committee, scales)
-    slopes = mean_square_slopes(lambda X: scales.slopes(equation.network_gradient(X)), kept)
-    gaps = find_gaps(problem.inputs[:-1], problem.target_variance, slopes)
-    diagnostics = diagnose(equation, scales, assessment, rows, set_aside, X, places)
-    return Fit(
-        structure, Surrogate(scales, committee, gaps), restarts, shares, diagnostics,
-        problem.n_residuals, digest, set_aside, flat=y.ndim == 1,
-    )  # fmt: skip
+        hidden, logs = (
+            previous.surrogate.committee.network.sizes[1:-1],
+            previous.surrogate.scales.logs,
+        )
+        if same_rows:
+            return train(Plan(hidden, logs, previous.rows_set_aside))
+    units = min(hidden[0], PILOT_UNITS) if hidden else PILOT_UNITS
+    n_restarts = min(structure.n_restarts, PILOT_RESTARTS)
+    pilots = Pilots(units, n_restarts, structure.activation, training.seed, training.runner.n_jobs)
+    plan = make_plan(rows, pilots, hidden, logs, structure.likelihood)
+    fit = train(plan)
+    # The pilots are small and hasty, so the full model has the last word on their outliers.
+    confirmed = confirm_outliers(rows, plan.set_aside, fit.surrogate)
+    return fit if (confirmed == plan.set_aside).all() else train(plan._replace(set_aside=confirmed))
 
 
 def _can_continue(previous: Fit, structure: Structure, rows: Rows) -> bool:
     inputs, targets = previous.surrogate.scales
-    return previous.structure == structure and inputs.suits(rows.X) and targets.suits(rows.Y)
+    if not (previous.structure == structure and inputs.suits(rows.X) and targets.suits(rows.Y)):
+        return False
+    # Scales and weights that come from a small corner of the data are a bad start.
+    new, old = np.ptp(rows.X, axis=0), np.ptp(previous.diagnostics.input_range, axis=0)
+    return previous.rows_digest == rows.digest() or bool(
+        (new <= MAX_WIDENING * old)[inputs.used].all()
+    )
 
 
-def _hidden_layers(rows: Rows, structure: Structure, previous: Fit | None) -> tuple[int, ...]:
-    n_inputs, n_outputs = int(varies(rows.X).sum()), max(int(varies(rows.Y).sum()), 1)
-    hidden = structure.hidden_layer_sizes or auto_size(len(rows.X), n_inputs, n_outputs)
+def _build_model(
+    rows: Rows, plan: Plan, structure: Structure, previous: Fit | None
+) -> tuple[Scales, Model]:
+    kept, student = rows.without(plan.set_aside), structure.likelihood == "student"
     if previous:
-        hidden = previous.surrogate.committee.network.sizes[1:-1]
-    check_size(Network((n_inputs, *hidden, n_outputs), structure.activation), len(rows.X))
-    return hidden
+        scales = previous.surrogate.scales
+    else:
+        scales = fit_scales(kept, structure.scaling, plan.logs, student=student)
+    network, problem = scales.network(plan.hidden, structure.activation), scales.problem(kept)
+    ard, shared_noise = structure.prior == "ard", structure.noise == "shared"
+    return scales, Model(network, problem, ard, shared_noise, student)
 
 
-def _settle_options(
-    rows: Rows, pilots: Pilots, fixed: Logs | None, likelihood: str
-) -> tuple[np.ndarray, Logs]:
-    """The rows to set aside, and the columns to take logarithms of unless these are fixed."""
-
-    def candidates(rows: Rows, sample: Rows) -> list[Logs]:
-        return [fixed] if fixed else log_candidates(rows, sample)
-
-    def refit(rows: Rows, sample: Rows) -> Pilot:
-        return best_pilot(pilots, sample, candidates(rows, sample), student=likelihood == "student")
-
-    sample = rows.take(pilots.sample(rows))
-    set_aside, options = np.zeros(len(rows.X), dtype=bool), candidates(rows, sample)
-    screening = likelihood == "auto" and len(rows.X) >= MIN_ROWS
-    if not varies(sample.Y).any() or not (screening or options[1:]):
-        return set_aside, options[0]
-    pilot = refit(rows, sample)
-    if screening:
-        set_aside, pilot = find_outliers(rows, pilots, pilot, refit)
-    return set_aside, fixed or pilot.scales.logs
+def _train_restarts(
+    model: Model, n_restarts: int, previous: Fit | None, same_rows: bool, training: Training
+) -> list[Restart]:
+    starts = [draw_start(model, i, training.seed, training.damping) for i in range(n_restarts)]
+    for index, old in enumerate(previous.restarts if previous else []):
+        if old.stop_reason != FAILED:
+            starts[index] = carry_on(model, old, starts[index], same_rows)
+    return training.runner.train([(model, starts)], training.limits)[0]
 
 
 def _shares(restarts: list[Restart], n_residuals: float, average: bool) -> np.ndarray:

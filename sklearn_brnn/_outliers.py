@@ -10,13 +10,15 @@ from ._core.network import Trace
 from ._core.problem import Point
 from ._pilots import Pilot, Pilots
 from ._rows import Rows
-from ._scaling import is_wild, varies
+from ._scaling import Logs, is_wild, take_logs, varies
+from ._surrogate import Surrogate
 
 MIN_ROWS = 10
 MAX_SHARE = 0.15
 MAX_TRIED = 100
 PRIOR_PROBABILITY = 0.01
 SIGMAS = 5.0
+CONFIRMING_SIGMAS = 8.0
 
 
 def log_density_as_outliers(rows: Rows, outliers: np.ndarray) -> float:
@@ -31,17 +33,19 @@ def log_density_as_outliers(rows: Rows, outliers: np.ndarray) -> float:
 
 
 def find_outliers(
-    rows: Rows, pilots: Pilots, first: Pilot, refit: Callable[[Rows, Rows], Pilot]
-) -> tuple[np.ndarray, Pilot]:
-    """A mask of the rows to set aside, and the best pilot of the others.
+    rows: Rows,
+    pilots: Pilots,
+    logs: Logs,
+    gaussian: Callable[[], Pilot],
+    refit: Callable[[Rows, Rows], Pilot],
+) -> tuple[np.ndarray, Pilot | None]:
+    """A mask of the rows to set aside, and if there are any, the best pilot of the others.
 
-    `first` is the best Gaussian pilot of the sample. `refit(rows, sample)` gives another's.
+    `gaussian()` gives the best Gaussian pilot of the sample, and `refit(rows, sample)` another's.
     """
     sampled = pilots.sample(rows)
-    (robust,) = pilots.run(rows.take(sampled), [first.scales.logs], student=True)
-    wild = np.zeros(len(rows.X), dtype=bool)
-    for column in rows.X.T:
-        wild |= is_wild(column)
+    (robust,) = pilots.run(rows.take(sampled), [logs], student=True)
+    wild = _has_wild_value(rows.X)
     suspects = _gross_misses(rows, robust, ~wild)
     # Misses are tried with the wild rows first, which may have caused them, and then alone.
     for accused in (suspects | wild, suspects) if wild.any() else (suspects,):
@@ -54,12 +58,39 @@ def find_outliers(
         if (guilty != accused).any():
             clean = refit(rows.take(~guilty), rows.take(sampled & ~guilty))
         tried = guilty & (sampled | (np.cumsum(guilty) <= MAX_TRIED))
-        with_them = first if sampled[tried].all() else refit(rows, rows.take(sampled | tried))
+        with_them = gaussian() if sampled[tried].all() else refit(rows, rows.take(sampled | tried))
         gain = clean.log_evidence + log_density_as_outliers(rows, tried) - with_them.log_evidence
-        # A wild input is suspect before any fit, so it needs no clear margin.
-        if gain > (0 if wild[guilty].all() else 3 + 0.1 * sampled.sum()):
+        if gain > 3 + _margin_per_row(rows, wild, guilty) * sampled.sum():
             return guilty, clean
-    return np.zeros_like(wild), first
+    return np.zeros_like(wild), None
+
+
+def _margin_per_row(rows: Rows, wild: np.ndarray, guilty: np.ndarray) -> float:
+    """A wild input alone looks like a slip. With a wild target it looks like a distant run."""
+    if not wild[guilty].all():
+        return 0.1
+    return 0.5 if _has_wild_value(rows.Y)[guilty].any() else 0.0
+
+
+def confirm_outliers(rows: Rows, set_aside: np.ndarray, surrogate: Surrogate) -> np.ndarray:
+    """Those of the rows that the model fitted without them cannot account for."""
+    if not set_aside.any():
+        return set_aside
+    suspects, targets = rows.take(set_aside), surrogate.scales.targets
+    errors = surrogate.equation.network_output(suspects.X)
+    errors -= take_logs(suspects.Y, targets.logged, targets.floor)
+    far = np.abs(errors) > CONFIRMING_SIGMAS * surrogate.t_scale(suspects.X, include_noise=True)
+    confirmed = set_aside.copy()
+    # Far from the data anything is within the error bars, so a wild input cannot be cleared.
+    confirmed[set_aside] = far[:, targets.used].any(axis=1) | _has_wild_value(rows.X)[set_aside]
+    return confirmed
+
+
+def _has_wild_value(table: np.ndarray) -> np.ndarray:
+    wild = np.zeros(len(table), dtype=bool)
+    for column in table.T:
+        wild |= is_wild(column)
+    return wild
 
 
 def _gross_misses(rows: Rows, pilot: Pilot, judged: np.ndarray) -> np.ndarray:

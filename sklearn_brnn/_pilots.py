@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._core.committee import log_evidences
+from ._core.committee import log_evidences, noise_std
 from ._core.evidence import Model
-from ._core.levenberg_marquardt import Restart
+from ._core.levenberg_marquardt import Restart, resume
 from ._core.network import Network
 from ._core.restarts import Runner
 from ._core.starts import draw_start
@@ -24,12 +24,22 @@ PILOT_LIMITS = Limits(max_iter=60, tol=3e-3, gradient_tol=0, damping_max=1e10, m
 
 
 class Pilot(NamedTuple):
-    """The best restart of a pilot fit. Its evidence is in the targets' own units."""
+    """The best restart of a pilot fit. Its evidence and noise are in the targets' own units."""
 
     scales: Scales
     model: Model
     restart: Restart
     log_evidence: float
+    noise_std: np.ndarray
+
+    @property
+    def noise_dof(self) -> float:
+        problem = self.model.problem
+        return problem.n_observations - self.restart.gamma / len(problem.targets)
+
+    @property
+    def signal_to_noise(self) -> float:
+        return float(self.model.problem.signal_to_noise(self.restart.state.beta[None])[0])
 
 
 @dataclass(frozen=True)
@@ -37,6 +47,7 @@ class Pilots:
     """Runs pilot fits, always standardized and under the default prior."""
 
     units: int
+    n_restarts: int
     activation: str
     seed: int
     n_jobs: int | None
@@ -55,10 +66,12 @@ class Pilots:
             network = scales.network((self.units,), self.activation)
             model = Model(network, scales.problem(rows), True, False, student)
             jobs.append(
-                (model, [draw_start(model, i, self.seed, 1.0) for i in range(PILOT_RESTARTS)])
+                (model, [draw_start(model, i, self.seed, 1.0) for i in range(self.n_restarts)])
             )
         results, pilots = Runner(self.n_jobs).train(jobs, PILOT_LIMITS), []
         for scales, (model, _), restarts in zip(all_scales, jobs, results, strict=True):
             evidences = log_evidences(restarts) + scales.log_jacobian(rows).sum()
-            pilots.append(Pilot(scales, model, restarts[evidences.argmax()], evidences.max()))
+            best = restarts[evidences.argmax()]
+            noise = noise_std(model, resume(model, [best.state]))
+            pilots.append(Pilot(scales, model, best, evidences.max(), noise))
         return pilots

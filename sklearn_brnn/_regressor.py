@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._core.restarts import one_blas_thread
 from ._core.stopping import HISTORY_COLUMNS, Limits
-from ._fitting import Fit, Structure, fit_model
+from ._fitting import Fit, Structure, Training, fit_model
 from ._progress import reporting_runner
 from ._sizing import refuse_huge_sparse
 from ._summary import Summary, summarize
@@ -64,9 +64,9 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         Average the restarts by their evidence, or keep the one of highest evidence.
     max_iter : int, default=1000
         Most iterations of each restart.
-    tol : float, default=1e-3
+    tol : float, default=2e-3
         Stop once log evidence and effective parameters, both per residual, change by less
-        than this in ten iterations.
+        than this in ten iterations, or the evidence has long stopped rising.
     gradient_tol : float, default=1e-7
         Stop once the norm of the objective's gradient is below this.
     damping_max : float, default=1e10
@@ -146,7 +146,7 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         n_restarts: int = 8,
         combine: str = "average",
         max_iter: int = 1000,
-        tol: float = 1e-3,
+        tol: float = 2e-3,
         gradient_tol: float = 1e-7,
         damping_max: float = 1e10,
         mse_goal: float = 0.0,
@@ -208,13 +208,14 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
             one_blas_thread(),
             reporting_runner(self.n_jobs, self.n_restarts, self.verbose) as runner,
         ):
-            fit = fit_model(
-                dense(inputs), targets, weights, structure, previous, runner,
+            training = Training(
+                runner,
                 limits=Limits(*(getattr(self, name) for name in Limits._fields)),
                 damping=float(self.damping_init),
                 average=self.combine == "average",
                 seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
-            )  # fmt: skip
+            )
+            fit = fit_model(dense(inputs), targets, weights, structure, previous, training)
         draft._adopt(fit._replace(target_names=target_names(y, targets)))
         self.__dict__ = draft.__dict__
         if fit.is_unfinished():

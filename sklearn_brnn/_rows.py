@@ -17,6 +17,9 @@ class Rows(NamedTuple):
     def take(self, chosen: np.ndarray) -> "Rows":
         return Rows(*(array[chosen] for array in self))
 
+    def without(self, dropped: np.ndarray) -> "Rows":
+        return self.take(~dropped) if dropped.any() else self
+
     def digest(self) -> str:
         return sha256(b"".join(sha256(np.ascontiguousarray(a)).digest() for a in self)).hexdigest()
 

@@ -5,15 +5,41 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ._core.forms import MAX_ORDER, MAX_WEIGHTS, bytes_per_restart, within_limit
+from ._core.forms import MAX_ORDER, MAX_WEIGHTS, bytes_per_restart, matrix_order, within_limit
 from ._core.network import Network
 
+MIN_DEEP_ROWS = 60
+TWO_LAYERS = [(20, 12), (18, 10), (16, 9), (14, 8), (12, 7), (10, 6)]
+MAX_AUTO_ORDER = 1500
 HUGE_SPARSE_CELLS = 10**8
 
 
-def auto_size(n_rows: int, n_inputs: int, n_outputs: int) -> tuple[int, ...]:
-    """Hidden layers for a table of this shape."""
-    return (12,)
+def supports_depth(n_rows: int, signal_to_noise: float) -> bool:
+    """A second layer pays only where precise rows, or many, can determine it."""
+    return signal_to_noise >= 2000 or (n_rows >= 200 and n_rows * signal_to_noise >= 4000)
+
+
+def auto_size(n_rows: int, n_inputs: int, n_outputs: int, *, deep: bool) -> tuple[int, ...]:
+    """The widest layers within a budget of weights that grows as the root of the residuals.
+
+    The prior switches off spare units, so width costs time rather than accuracy.
+    """
+
+    def network(*hidden: int) -> Network:
+        return Network((n_inputs, *hidden, n_outputs), "tanh")
+
+    budget = np.clip(10 * np.sqrt(n_rows * n_outputs), 190, MAX_AUTO_ORDER)
+    for hidden in TWO_LAYERS if deep else []:
+        if network(*hidden).n_weights <= budget:
+            return hidden
+    for units in range(20, 1, -1):
+        if units > 12:
+            affordable = n_rows >= 200 and network(units).n_weights <= budget / 2
+        else:
+            affordable = units <= 4 or matrix_order(network(units), n_rows) <= MAX_AUTO_ORDER
+        if affordable and within_limit(network(units), n_rows):
+            return (units,)
+    return (1,)
 
 
 def check_size(network: Network, n_rows: int) -> None:

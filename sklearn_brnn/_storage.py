@@ -127,6 +127,7 @@ def _pack(model: BayesianRegularizedMLPRegressor) -> dict[str, Any]:
         "layer_sizes": committee.network.sizes,
         "stop_reasons": [restart.stop_reason for restart in fit.restarts],
         "n_residuals": fit.n_residuals,
+        "inflation": committee.inflation,
         "rows_digest": fit.rows_digest,
     }
     arrays = {
@@ -186,6 +187,7 @@ def _unpack(header: dict[str, Any], arrays: dict[str, Any]) -> BayesianRegulariz
         tuple(record(form, f"posterior{index}") for index in members),
         arrays["noise_variance"],
         arrays["dof"],
+        header["inflation"],
     )
     scales = Scales(record(Scale, "inputs"), record(Scale, "targets"))
     fit = Fit(

@@ -11,10 +11,11 @@ from scipy.stats import t as student_t
 from ._core.committee import Committee
 from ._core.gaps import Gaps
 from ._core.network import row_blocks, with_ones
-from ._core.problem import BLOCK_ROWS
 from ._equation import Equation, build_equation
 from ._scaling import MAX_EXPONENT, Scales, undo_logs
 from ._validation import dense
+
+BLOCK_ROWS = 1024
 
 
 def by_blocks(function: Callable[[np.ndarray], np.ndarray], X: Any) -> np.ndarray:
@@ -42,7 +43,7 @@ class Surrogate:
         dof[self.scales.targets.used] = self.committee.dof
         return dof
 
-    def _t_scale(self, X: Any, include_noise: bool) -> np.ndarray:
+    def t_scale(self, X: Any, include_noise: bool) -> np.ndarray:
         """The scale of the predictive t distribution, before logged targets are undone."""
         return by_blocks(lambda block: self._block_scale(block, include_noise), X)
 
@@ -63,14 +64,14 @@ class Surrogate:
         """For a logged target: the median, and half the width of the one-sigma band."""
         logged = self.equation.log_targets
         centre = by_blocks(self.equation.network_output, X)
-        std = self._t_scale(X, include_noise=True) * np.sqrt(self._dof / (self._dof - 2))
+        std = self.t_scale(X, include_noise=True) * np.sqrt(self._dof / (self._dof - 2))
         upper = np.exp(np.minimum(centre[:, logged] + std[:, logged], MAX_EXPONENT))
         std[:, logged] = -upper * np.expm1(-2 * std[:, logged]) / 2
         return undo_logs(centre, logged), std
 
     def interval(self, X: Any, confidence: float, include_noise: bool) -> list[np.ndarray]:
         centre = by_blocks(self.equation.network_output, X)
-        reach = self._t_scale(X, include_noise) * student_t.isf((1 - confidence) / 2, self._dof)
+        reach = self.t_scale(X, include_noise) * student_t.isf((1 - confidence) / 2, self._dof)
         return [
             undo_logs(end, self.equation.log_targets) for end in (centre - reach, centre + reach)
         ]

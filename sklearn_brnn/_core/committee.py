@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import block_diag
 from scipy.special import softmax
 
-from .curvature import Posterior
+from .curvature import Curvature, Posterior
 from .evidence import STUDENT_DOF, Model
 from .leave_one_out import leave_one_out_residuals
 from .levenberg_marquardt import Restart, resume
@@ -15,10 +15,10 @@ from .network import Network, Trace
 from .restarts import run_tasks
 from .stopping import FAILED
 
-SHARPNESS = 1.5
+SHARPNESS = 8.0
 NEGLIGIBLE_SHARE = 0.01
-MIN_DOF = 4.0
-INFLATE = 1.0
+MIN_DOF = 3.0
+ROWS_FOR_PRECISIONS = 8
 
 
 def log_evidences(restarts: Sequence[Restart]) -> np.ndarray:
@@ -26,30 +26,46 @@ def log_evidences(restarts: Sequence[Restart]) -> np.ndarray:
 
 
 def shares_by_evidence(evidences: np.ndarray, n_residuals: float) -> np.ndarray:
-    """Laplace's error grows with the data, so differences in evidence are tempered."""
-    shares = softmax(SHARPNESS * evidences / np.sqrt(n_residuals))
+    """Laplace's error grows with the data, so the evidence counts per residual.
+
+    That makes a share go about as the error to the power -SHARPNESS.
+    """
+    shares = softmax(min(SHARPNESS / n_residuals, 1) * evidences)
     shares[shares < NEGLIGIBLE_SHARE * shares.max()] = 0
     return shares / shares.sum()
 
 
 class Assessment(NamedTuple):
-    """By output: noise variance, scaled and not; its degrees of freedom; scaled residuals."""
+    """By output: scaled noise variance, its degrees of freedom, own noise, scaled residuals."""
 
     noise_variance: np.ndarray
-    noise_in_own_units: np.ndarray
     noise_dof: np.ndarray
+    noise_std: np.ndarray
     leave_one_out: np.ndarray
 
 
+def noise_std(model: Model, curvature: Curvature) -> np.ndarray:
+    """In the targets' own units. Noise in a logarithm has no one size there, so it is averaged."""
+    problem, precisions = model.problem, curvature.precisions
+    std = problem.units / np.sqrt(precisions.beta[0])
+    if problem.logged.any():
+        dof = model.noise_dof(curvature.complexity().output_gamma)[0]
+        trust = np.sqrt(precisions.row_weights / problem.weights)[:, None]
+        mse = problem.mse_in_own_units(trust * curvature.point.residuals)[0]
+        floor = std[problem.logged] * problem.magnitudes.min(axis=1)
+        measured = np.sqrt(mse * problem.n_observations / dof)[problem.logged]
+        std[problem.logged] = np.maximum(measured, floor)
+    return std
+
+
 def assess(model: Model, restart: Restart) -> tuple[Posterior, Assessment]:
-    curvature, problem = resume(model, [restart.state]), model.problem
-    dof = model.noise_dof(curvature.complexity().output_gamma)[0]
-    variance = 1 / restart.state.beta
-    # Noise in a logarithm has no one size in the target's units, so that is read off the residuals.
-    trust = np.sqrt(curvature.precisions.row_weights / problem.weights)[:, None]
-    sse = problem.mse_in_own_units(trust * curvature.point.residuals)[0] * problem.n_observations
-    own = np.where(problem.logged, sse / dof, variance * problem.units**2)
-    return curvature.posterior(), Assessment(variance, own, dof, leave_one_out_residuals(curvature))
+    curvature = resume(model, [restart.state])
+    return curvature.posterior(), Assessment(
+        1 / restart.state.beta,
+        model.noise_dof(curvature.complexity().output_gamma)[0],
+        noise_std(model, curvature),
+        leave_one_out_residuals(curvature),
+    )
 
 
 class Committee(NamedTuple):
@@ -61,6 +77,7 @@ class Committee(NamedTuple):
     posteriors: tuple[Posterior, ...]
     noise_variance: np.ndarray
     dof: np.ndarray
+    inflation: float
 
     def merged_layers(self) -> list[np.ndarray]:
         """The members side by side: one wider network that computes their average."""
@@ -79,7 +96,7 @@ class Committee(NamedTuple):
             means.append(trace.outputs[0])
             variances.append(posterior.variance(self.network, trace))
         spread = (means - np.average(means, axis=0, weights=self.shares)) ** 2
-        return INFLATE * np.average(variances + spread, axis=0, weights=self.shares)
+        return self.inflation * np.average(variances + spread, axis=0, weights=self.shares)
 
 
 def form_committee(
@@ -91,6 +108,10 @@ def form_committee(
     results = run_tasks(assess, [(model, member) for member in members], n_jobs)
     posteriors, assessments = zip(*results, strict=True)
     mean = Assessment(*(np.tensordot(shares, field, 1) for field in zip(*assessments, strict=True)))
-    dof = np.clip(mean.noise_dof, MIN_DOF, STUDENT_DOF if model.student else np.inf)
+    # Halving them thickens the tails, as doubt about the network's own form does.
+    dof = np.clip(mean.noise_dof / 2, MIN_DOF, STUDENT_DOF if model.student else np.inf)
     weights = np.array([member.state.weights for member in members])
-    return Committee(model.network, weights, shares, posteriors, mean.noise_variance, dof), mean
+    # The posteriors take the weight precisions as known, which few rows cannot justify.
+    inflation = 1 + ROWS_FOR_PRECISIONS / model.problem.n_observations
+    noise = mean.noise_variance
+    return Committee(model.network, weights, shares, posteriors, noise, dof, inflation), mean

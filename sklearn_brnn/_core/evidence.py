@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import gammaln
@@ -16,17 +16,18 @@ MAX_SIGNAL_TO_NOISE = 1e10  # In variance. Beyond it, H drowns the prior in roun
 MIN_NOISE_DOF = 0.1
 ALPHA_RANGE = 1e8
 MAX_LATER_VARIANCE = 100.0
-CROWDING = 4
-POWER = 0.25
-LATER = 100
-LPOW = 0
 
 
 class Temper(NamedTuple):
-    """How each restart restrains its weight precisions, as (restarts, 1)."""
+    """How a restart restrains its weight precisions: numbers, or (restarts, 1) for a stack.
 
-    caution: np.ndarray
-    pooling: np.ndarray
+    `caution` inflates gamma where there is noise, `pooling` draws the inputs' precisions
+    together, and `reach` bounds the variance of later layers' weights where there is noise.
+    """
+
+    caution: Any
+    pooling: Any
+    reach: Any
 
 
 @dataclass(frozen=True)
@@ -83,17 +84,17 @@ class Model:
         n_inputs = self.network.sizes[0]
         h, s2 = np.ones_like(gamma), np.ones_like(gamma)
         # Inputs are drawn toward their common variance, the more so the fewer rows each has.
-        h[:, :n_inputs] = temper.pooling + (n_inputs / self.problem.n_observations) ** CROWDING
+        h[:, :n_inputs] = temper.pooling + (n_inputs / self.problem.n_observations) ** 4
         pooled_squares = squares[:, :n_inputs].sum(axis=1) + 1 / max(n_inputs, 1)
         s2[:, :n_inputs] = (pooled_squares / (gamma[:, :n_inputs].sum(axis=1) + 1))[:, None]
         # A network picks its directions to suit the noise, which gamma does not count.
         noise_share = np.minimum(1 / self.problem.signal_to_noise(beta), 1)[:, None]
-        c = 1 + temper.caution * noise_share**POWER
+        c = 1 + temper.caution * noise_share**0.25
         alpha = (c * gamma + h) / (squares + h * s2)
         # Unchecked, ever larger later weights trade against ever smaller first ones.
-        alpha[:, n_inputs + 1 :] = np.maximum(
-            alpha[:, n_inputs + 1 :], 1 / np.minimum(MAX_LATER_VARIANCE, LATER / noise_share**LPOW)
-        )
+        later_weights = alpha[:, n_inputs + 1 :: 2]
+        largest = np.clip(0.1 / np.sqrt(noise_share), temper.reach, MAX_LATER_VARIANCE)
+        np.maximum(later_weights, 1 / largest, out=later_weights)
         return alpha
 
     def noise_dof(self, output_gamma: np.ndarray) -> np.ndarray:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 GAPS_KEPT = 8
-BETWEEN = 1.0
+BETWEEN = 0.5
 BEYOND = 4.0
-KNEE = 0.3
+KNEE = 0.5
 
 
 class Gaps(NamedTuple):
@@ -28,11 +28,11 @@ class Gaps(NamedTuple):
         span = (self.high - self.low)[:, None]
         outside = np.maximum(self.low[:, None] - X, 0) + np.maximum(X - self.high[:, None], 0)
         outside /= span
-        doubt = BEYOND * outside * (outside / (outside + KNEE))
+        doubt = BEYOND * outside * (outside / (outside + KNEE)) ** 2
         for start, end in zip(self.starts[..., None], self.ends[..., None], strict=True):
-            # An arch over the gap, of a height that goes as the cube of its share of the range.
+            # An arch over the gap, of a height that goes as the 4th power of its share of the range.
             arch = 4 * np.maximum(X - start, 0) * np.maximum(end - X, 0) / span**2
-            doubt += BETWEEN * arch * (end - start) / span
+            doubt += BETWEEN * arch * ((end - start) / span) ** 2
         return self.weights @ doubt**2
 
 

@@ -13,7 +13,6 @@ from .problem import Point
 from .stopping import EVIDENCE, GAMMA, MSE, Limits, stop_reasons
 
 MIN_DAMPING = 1e-20
-CORRECTIONS = 1
 MAX_BEND = 0.75
 
 
@@ -27,6 +26,7 @@ class State(NamedTuple):
     hold: int
     caution: float
     pooling: float
+    reach: float
 
 
 class Restart(NamedTuple):
@@ -68,17 +68,15 @@ def trial_step(curvature: Curvature, damping: np.ndarray) -> tuple[Point, np.nda
     trial = Point(here.network, here.problem, here.weights + step)
     before = curvature.objective(here)
     fall = before - curvature.objective(trial)
-    for _ in range(CORRECTIONS):
-        poor = ~(fall > 0.75 * predicted)
-        if not poor.any():
-            break
-        bend = solve(trial.residuals, trial.weights + damping * (trial.weights - here.weights))
-        bend[~poor | ~((A * bend**2).sum(axis=1) < MAX_BEND**2 * (A * step**2).sum(axis=1))] = 0
-        if not bend.any():
-            break
-        bent = Point(here.network, here.problem, trial.weights + bend)
-        bent_fall = before - curvature.objective(bent)
-        trial, fall = choose(bent_fall >= fall, bent, trial), np.fmax(fall, bent_fall)
+    poor = ~(fall > 0.75 * predicted)
+    if poor.any():
+        bend = solve(trial.residuals, trial.weights + damping * step)
+        gentle = (A * bend**2).sum(axis=1) < MAX_BEND**2 * (A * step**2).sum(axis=1)
+        bend[~(poor & gentle)] = 0
+        if bend.any():
+            bent = Point(here.network, here.problem, trial.weights + bend)
+            bent_fall = before - curvature.objective(bent)
+            trial, fall = choose(bent_fall >= fall, bent, trial), np.fmax(fall, bent_fall)
     return trial, np.where(predicted > 0, fall / predicted, 0)
 
 
@@ -142,7 +140,7 @@ def train(
     complexity = curvature.complexity()
     damping = np.array([start.damping for start in starts])
     hold = np.array([start.hold for start in starts])
-    tempers = np.array([[[start.caution], [start.pooling]] for start in starts]).swapaxes(0, 1)
+    tempers = np.array([[s.caution, s.pooling, s.reach] for s in starts]).T[..., None]
     growth = np.full(len(starts), 2.0)
     running = np.arange(len(starts))
     history: list[np.ndarray] = []

@@ -8,7 +8,7 @@ import numpy as np
 
 from .network import Network, Trace, row_blocks
 
-BLOCK_ROWS = 1024
+BLOCK_ROWS = 4096
 MAX_CACHED_SIGNALS = 2_500_000  # Past this, forward passes are repeated rather than kept.
 
 

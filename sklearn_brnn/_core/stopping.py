@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 WINDOW = 10
+PATIENCE = 80
 HISTORY_COLUMNS = (
     "mse",
     "sse",
@@ -35,14 +36,19 @@ def drift(history: list[np.ndarray] | np.ndarray, n_residuals: float) -> np.ndar
     """How far evidence and gamma, per residual, move in WINDOW iterations.
 
     Evidence per residual is about -log(RMSE), so this reads as a relative change of error.
-    Comparing the means of the last two windows lets an oscillation count as settled.
+    Comparing the means of the last two windows lets a quick oscillation count as settled.
+    A slow one counts once PATIENCE iterations have brought no higher evidence.
     """
     window = min(WINDOW, len(history) // 2)
     if not window:
         return np.full_like(history[-1][EVIDENCE], np.inf)
     recent = np.array(history[-2 * window :])[:, [EVIDENCE, GAMMA]]
-    change = (recent[window:] - recent[:window]).sum(axis=0)
-    return np.abs(change).max(axis=0) * WINDOW / (window**2 * n_residuals)
+    change = np.abs((recent[window:] - recent[:window]).sum(axis=0)).max(axis=0) / window**2
+    if len(history) >= 2 * PATIENCE:
+        evidence = np.array(history[-2 * PATIENCE :])[:, EVIDENCE]
+        gain = evidence[PATIENCE:].max(axis=0) - evidence[:PATIENCE].max(axis=0)
+        change = np.minimum(change, np.maximum(gain, 0) / PATIENCE)
+    return change * WINDOW / n_residuals
 
 
 def stop_reasons(

@@ -1,0 +1,40 @@
+"""Run the timings that the CSV lacks, one at a time. Keep the machine otherwise idle."""
+
+import argparse
+import warnings
+from pathlib import Path
+
+from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_limits
+
+from ..records import RESULTS, run_missing
+from .costs import default_fit, iteration, prediction, two_cores
+from .race import paper_sweep, time_to_error
+from .scale import many_rows
+
+PARTS = [iteration, prediction, default_fit, two_cores, time_to_error, paper_sweep, many_rows]
+
+
+def measure(part, data: Path) -> list[dict]:
+    with threadpool_limits(1), warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return [
+            {"part": part.__name__, "case": case, "figure": figure, "value": value}
+            for case, figure, value in part(data)
+        ]
+
+
+def main() -> None:
+    names = [part.__name__ for part in PARTS]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="as for benchmarks.accuracy")
+    parser.add_argument("--parts", nargs="+", choices=names, default=names)
+    parser.add_argument("--output", type=Path, default=RESULTS / "speed.csv")
+    options = parser.parse_args()
+    tasks = {(p.__name__,): (p, options.data) for p in PARTS if p.__name__ in options.parts}
+    table = run_missing(measure, tasks, ["part", "case", "figure", "value"], options.output, 1)
+    print(table.to_string(index=False))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""The cost of an iteration, a default fit, a prediction, and of work spread over two cores."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from sklearn.model_selection import GridSearchCV
+from sklearn.neural_network import MLPRegressor
+
+from sklearn_brnn import BayesianRegularizedMLPRegressor
+
+from ..peers import brnn, gaussian_process
+from ..problems import read_table, uci_split
+from .common import NO_PILOTS, Figures, seconds, teacher
+
+SHAPES = {"tall": (9000, 9, 20, 1), "wide": (250, 400, 6, 1), "many outputs": (2000, 12, 20, 16)}
+
+
+def iteration(data: Path) -> Figures:
+    for case, (n_rows, n_inputs, units, n_outputs) in SHAPES.items():
+        X, y = teacher(n_rows, n_inputs, n_outputs)
+        for figure, settings in [("defaults", {}), ("no pilots", NO_PILOTS)]:
+            model = BayesianRegularizedMLPRegressor(units, n_restarts=1, random_state=0, **settings)
+            each = seconds(partial(model.fit, X, y), repeats=2) / model.n_iter_
+            J = np.random.default_rng(0).random((y.size, model.n_weights_))
+            yield case, figure, each / seconds(partial(np.matmul, J.T, J), repeats=5)
+
+
+def default_fit(data: Path) -> Figures:
+    for name in ("energy", "concrete"):
+        ours = theirs = 0.0
+        for draw in range(5):
+            X, y, _, _ = uci_split(data / "uci" / name / "data", draw)
+            ours += seconds(partial(brnn, X, y, draw))
+            theirs += seconds(partial(gaussian_process, X, y, draw, starts=1))
+        yield name, "fit time over the one-start Gaussian process's", ours / theirs
+    for name, n_targets in [("jersey", 3), ("tecator", 3), ("nems_fem", 20)]:
+        table = read_table(data / f"small/{name}.csv", n_targets)
+        yield f"{name}, all rows", "seconds", seconds(partial(brnn, *table, 0))
+    large = partial(brnn, *teacher(300, 8), 0, hidden_layer_sizes=(100, 100))
+    yield "(100, 100) on 300 rows", "seconds", seconds(large)
+
+
+def prediction(data: Path) -> Figures:
+    X, y = teacher(100_000, 8)
+    model = brnn(X[:150], y[:150], 0)
+    widths = [len(intercepts) for intercepts in model.intercepts_[:-1]]
+    mlp = MLPRegressor(hidden_layer_sizes=widths, activation="tanh", max_iter=1).fit(
+        X[:150], y[:150]
+    )
+    mlp.coefs_, mlp.intercepts_ = model.coefs_, model.intercepts_
+    for n_rows, number in [(1, 500), (100_000, 1)]:
+        ours, theirs = (seconds(partial(m.predict, X[:n_rows]), 7, number) for m in (model, mlp))
+        yield f"predict, n = {n_rows:,}", "time over MLPRegressor's", ours / theirs
+
+
+def two_cores(data: Path) -> Figures:
+    X, y = teacher(2000, 8)
+    brnn(X[:500], y[:500], 0, n_jobs=2)  # Start the workers.
+    one, two = (seconds(partial(brnn, X, y, 0, hidden_layer_sizes=20, n_jobs=n), 2) for n in (1, 2))
+    yield "n_jobs=2", "speed-up", one / two
+
+    def search(inner_jobs: int | None) -> None:
+        model = BayesianRegularizedMLPRegressor(n_jobs=inner_jobs, random_state=0)
+        GridSearchCV(model, {"hidden_layer_sizes": [10, 12]}, cv=2, n_jobs=2, refit=False).fit(X, y)
+
+    nested, outer = (seconds(partial(search, n_jobs), 2) for n_jobs in (2, None))
+    yield (
+        "n_jobs=2 inside GridSearchCV(n_jobs=2)",
+        "time over the search's jobs alone",
+        nested / outer,
+    )

@@ -1,0 +1,67 @@
+"""Time and memory up to a million rows, and the size limit under a memory cap (Linux)."""
+
+import re
+import resource
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+
+from sklearn_brnn import BayesianRegularizedMLPRegressor
+
+from ..records import IMAGES
+from .common import Figures, seconds, teacher
+
+ROWS = [10_000, 30_000, 100_000, 300_000, 1_000_000]
+CAP_MIB = 200
+
+
+def status_in_mib(field: str) -> float:
+    return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+
+
+def in_fresh_process(function, *arguments):
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def fit_and_predict(n_rows: int) -> tuple[float, float, float]:
+    """Seconds of a ten-iteration fit and of a prediction, and their peak MiB beyond the data."""
+    X, y = teacher(n_rows, 8)
+    model = BayesianRegularizedMLPRegressor(20, n_restarts=1, max_iter=10, random_state=0)
+    Path("/proc/self/clear_refs").write_text("5")  # Resets this process's peak.
+    before = status_in_mib("VmRSS")
+    times = seconds(lambda: model.fit(X, y)), seconds(lambda: model.predict(X, return_std=True))
+    return *times, status_in_mib("VmHWM") - before
+
+
+def refusal_under_a_cap() -> float:
+    X, y = teacher(100_000, 8)
+    cap = int((status_in_mib("VmSize") + CAP_MIB) * 2**20)
+    resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+
+    def refuse() -> None:
+        try:
+            BayesianRegularizedMLPRegressor((200, 200)).fit(X, y)
+        except ValueError as error:
+            print(error)
+        else:
+            raise RuntimeError("The size was not refused.")
+
+    return seconds(refuse)
+
+
+def many_rows(data: Path) -> Figures:
+    fit, predict, peak = zip(*(in_fresh_process(fit_and_predict, n) for n in ROWS), strict=True)
+    figure, ax = plt.subplots(figsize=(6, 3.8), layout="constrained")
+    ax.loglog(ROWS, fit, "o-", label="fit, ten iterations")
+    ax.loglog(ROWS, predict, "o-", label="predict(return_std=True)")
+    ax.loglog(ROWS, [fit[-1] * n / ROWS[-1] for n in ROWS], "k:", label="proportional to the rows")
+    ax.set(xlabel="Rows", ylabel="Seconds")
+    ax.legend()
+    figure.savefig(IMAGES / "time_against_rows.png", dpi=100)
+    yield "a million rows", "peak MiB beyond the data", peak[-1]
+    yield "a million rows", "fit time over that of 100,000", fit[-1] / fit[ROWS.index(100_000)]
+    refusal = in_fresh_process(refusal_under_a_cap)
+    yield f"(200, 200) on 100,000 rows, with {CAP_MIB} MiB to spare", "seconds to refuse", refusal

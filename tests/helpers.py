@@ -1,0 +1,48 @@
+"""Data and models that several test files use."""
+
+import numpy as np
+import pytest
+
+from sklearn_brnn import BayesianRegularizedMLPRegressor
+
+UNFINISHED_IS_FINE = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+
+def default(**settings):
+    return BayesianRegularizedMLPRegressor(**{"random_state": 0} | settings)
+
+
+def quick(**settings):
+    return default(**{"hidden_layer_sizes": 4, "n_restarts": 2, "tol": 0.02} | settings)
+
+
+def truth(X):
+    return np.sin(2 * X[:, 0]) + 0.5 * X[:, 1]
+
+
+def wave(n_rows=60, noise=0.05, seed=0, n_inputs=2):
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(-1, 1, (n_rows, n_inputs))
+    return X, truth(X) + noise * rng.standard_normal(n_rows)
+
+
+def power_laws(n_rows=50, seed=0):
+    """Two positive targets over several decades, with 1% noise."""
+    rng = np.random.default_rng(seed)
+    X = 10 ** rng.uniform([-7, 8], [-5, 10], (n_rows, 2))
+    Y = np.column_stack([X[:, 0] ** 2 * X[:, 1], np.sqrt(X[:, 1]) / X[:, 0]])
+    return X, Y * np.exp(0.01 * rng.standard_normal(Y.shape))
+
+
+def rmse(a, b):
+    return np.sqrt(np.mean((a - b) ** 2, axis=0))
+
+
+def error_on_wave(model, n_inputs=2):
+    X, y = wave(500, noise=0, seed=99, n_inputs=n_inputs)
+    return rmse(model.predict(X), y)
+
+
+def coverage(model, X, y, confidence=0.95):
+    lower, upper = model.predict_interval(X, confidence)
+    return np.mean((lower <= y) & (y <= upper))

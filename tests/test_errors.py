@@ -1,0 +1,115 @@
+"""Refusals name their cause, and leave an earlier model usable."""
+
+import subprocess
+import sys
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import sparse
+
+from sklearn_brnn._core.forms import within_limit
+from sklearn_brnn._core.network import Network
+from sklearn_brnn._sizing import auto_size
+from sklearn_brnn.datasets import load_peeling
+from sklearn_brnn.plotting import TrainingDisplay
+
+from .helpers import default, quick, wave
+
+X, y = wave(30)
+FRAME = pd.DataFrame(X, columns=["a", "b"])
+WIDER = np.column_stack([X, y])
+
+
+def with_first(array, value):
+    array = array.copy()
+    array.flat[0] = value
+    return array
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((with_first(WIDER, np.nan), y), "X contains NaN"),
+        ((with_first(WIDER, np.inf), y), "X contains infinity"),
+        ((WIDER, with_first(y, np.nan)), "y contains NaN"),
+        ((FRAME.assign(alloy="steel"), y), r"text in columns \['alloy'\]"),
+        ((WIDER, ["high"] * 30), "y holds text"),
+        ((WIDER, y, with_first(np.ones(30), -1)), "Negative values in sample_weight"),
+        ((WIDER, y, np.zeros(30)), "all zero"),
+        ((WIDER, y, np.ones(3)), "sample_weight has shape"),
+        ((WIDER.T, y), "transpose"),
+        ((WIDER.T, y[None]), "transpose"),
+        ((X[:, :1].T, y[None]), "transpose"),
+        ((X.T, X.T), "transpose"),
+        ((WIDER, y[:-1]), "inconsistent numbers of samples"),
+    ],
+)
+def test_bad_data(arguments, message):
+    model = quick().fit(FRAME, y)
+    before = model.predict(FRAME)
+    with pytest.raises(ValueError, match=message):
+        model.fit(*arguments)
+    assert_array_equal(model.predict(FRAME), before)
+
+
+@pytest.mark.parametrize("name", default().get_params())
+@pytest.mark.parametrize("value", ["wrong", -0.5, [0]])
+def test_bad_parameter(name, value):
+    with pytest.raises(ValueError, match=f"'{name}' parameter"):
+        default(**{name: value}).fit(X, y)
+
+
+def test_bad_prediction_arguments():
+    model = quick().fit(FRAME, y)
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(FRAME[["b", "a"]])
+    with pytest.raises(ValueError, match="missing:\n- b"):
+        model.predict_gradient(FRAME[["a"]])
+    with pytest.raises(ValueError, match="between 0 and 1"):
+        model.predict_interval(FRAME, 95)
+    with pytest.raises(ValueError, match="X has 3 features"):
+        quick().fit(X, y).predict(WIDER)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "hidden"),
+    [(wave(20_000)[0], (200, 200)), (sparse.eye_array(20_000, format="csr"), "auto")],
+)
+def test_a_size_past_the_limit_is_refused_before_it_allocates(inputs, hidden):
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match=r"GiB.*hidden_layer_sizes"):
+            default(hidden_layer_sizes=hidden).fit(inputs, np.arange(20_000))
+        assert tracemalloc.get_traced_memory()[1] < 20 * 2**20
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("deep", [False, True])
+@pytest.mark.parametrize("n_outputs", [1, 30, 1000])
+@pytest.mark.parametrize("n_inputs", [1, 50, 3000])
+@pytest.mark.parametrize("n_rows", [2, 300, 5999, 10**6])
+def test_auto_stays_within_the_limit(n_rows, n_inputs, n_outputs, deep):
+    hidden = auto_size(n_rows, n_inputs, n_outputs, deep=deep)
+    assert within_limit(Network((n_inputs, *hidden, n_outputs), "tanh"), n_rows)
+
+
+def test_a_missing_extra_names_its_install_command(monkeypatch):
+    model = quick().fit(X, y)
+    monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
+    with pytest.raises(ImportError, match=r"pip install .*\[plot\]"):
+        TrainingDisplay.from_estimator(model)
+    monkeypatch.setitem(sys.modules, "pandas", None)
+    with pytest.raises(ImportError, match=r"pip install .*\[pandas\]"):
+        load_peeling(as_frame=True)
+
+
+def test_importing_needs_no_extra():
+    script = (
+        "import sys; sys.modules.update(matplotlib=None, pandas=None, distributed=None)\n"
+        "import sklearn_brnn.plotting, sklearn_brnn.export, sklearn_brnn.datasets"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

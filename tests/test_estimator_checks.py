@@ -1,0 +1,20 @@
+from sklearn.utils.estimator_checks import (
+    check_dataframe_column_names_consistency,
+    parametrize_with_checks,
+)
+
+from sklearn_brnn import BayesianRegularizedMLPRegressor, HiddenSizeSearch
+
+from .helpers import quick
+
+ESTIMATORS = [BayesianRegularizedMLPRegressor(), HiddenSizeSearch(quick(), sizes=[1, 2])]
+
+
+@parametrize_with_checks(ESTIMATORS)
+def test_check(estimator, check):
+    check(estimator)
+
+
+def test_column_names():
+    for estimator in ESTIMATORS:
+        check_dataframe_column_names_consistency(type(estimator).__name__, estimator)

@@ -1,0 +1,57 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn.linear_model import Ridge
+
+from sklearn_brnn import HiddenSizeSearch
+from sklearn_brnn._search import on_broad_minimum
+
+from .helpers import quick, wave
+
+X, y = wave()
+CRITERIA = pytest.mark.parametrize("criterion", ["evidence", "mse"])
+
+
+@CRITERIA
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_linear_data_needs_a_small_size(criterion, noise):
+    targets = X @ [2, -1] + noise * np.random.default_rng(1).standard_normal(len(X))
+    search = HiddenSizeSearch(quick(tol=1e-3), sizes=[1, 2, 4, 8], criterion=criterion)
+    assert search.fit(X, targets).best_size_ <= 2
+
+
+@CRITERIA
+def test_a_wavy_curve_needs_more(criterion):
+    x = np.linspace(0, 12, 60)
+    search = HiddenSizeSearch(quick(), sizes=[8, 1, 2, 5], criterion=criterion)
+    assert search.fit(x[:, None], np.sin(x) + 0.05 * X[:, 0]).best_size_ >= 5
+
+
+def test_the_broad_minimum_ignores_a_slow_decline():
+    assert on_broad_minimum(np.array([150, 3, 0.2, 0.004, 0.003, 0.002, 0.003]), 0).argmax() == 3
+
+
+def test_results_and_methods_are_the_best_estimators():
+    search = HiddenSizeSearch(quick()).fit(X, y)
+    results, alone = (
+        pd.DataFrame(search.results_).set_index("size"),
+        quick(hidden_layer_sizes=search.best_size_).fit(X, y),
+    )
+    assert results.index.tolist() == list(range(1, 17))
+    assert results["log_evidence"][search.best_size_] == alone.log_evidence_
+    assert results["mse_min"][search.best_size_] == min(each["mse"] for each in alone.restarts_)
+    assert_array_equal(search.predict(X, return_std=True), alone.predict(X, return_std=True))
+    assert_array_equal(
+        search.predict_interval(X, 0.5, False), alone.predict_interval(X, 0.5, False)
+    )
+    assert_array_equal(search.predict_gradient(X), alone.predict_gradient(X))
+    assert search.summary() == alone.summary()
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("estimator", Ridge()), ("sizes", []), ("sizes", [0]), ("criterion", "r2")]
+)
+def test_bad_parameter(name, value):
+    with pytest.raises(ValueError, match=f"'{name}' parameter"):
+        HiddenSizeSearch(quick()).set_params(**{name: value}).fit(X, y)
