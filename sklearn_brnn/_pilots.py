@@ -1,4 +1,4 @@
-"""Short fits of a small network to a few hundred rows, whose evidence settles the "auto" options."""
+"""Short fits of a small network to a few hundred rows, which settle the "auto" options."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

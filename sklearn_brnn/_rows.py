@@ -21,7 +21,9 @@ class Rows(NamedTuple):
         return self.take(~dropped) if dropped.any() else self
 
     def digest(self) -> str:
-        return sha256(b"".join(sha256(np.ascontiguousarray(a)).digest() for a in self)).hexdigest()
+        return sha256(
+            b"".join(sha256(np.ascontiguousarray(a).data).digest() for a in self)
+        ).hexdigest()
 
 
 def merge_rows(X: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> tuple[Rows, np.ndarray]:

@@ -9,6 +9,7 @@ from ._core.forms import MAX_ORDER, MAX_WEIGHTS, bytes_per_restart, matrix_order
 from ._core.network import Network
 
 MIN_DEEP_ROWS = 60
+MAX_DEEP_OUTPUTS = 3
 TWO_LAYERS = [(20, 12), (18, 10), (16, 9), (14, 8), (12, 7), (10, 6)]
 MAX_AUTO_ORDER = 1500
 HUGE_SPARSE_CELLS = 10**8
@@ -20,7 +21,7 @@ def supports_depth(n_rows: int, signal_to_noise: float) -> bool:
 
 
 def auto_size(n_rows: int, n_inputs: int, n_outputs: int, *, deep: bool) -> tuple[int, ...]:
-    """The widest layers within a budget of weights that grows as the root of the residuals.
+    """The widest layers within a budget of weights that grows as the root of the rows.
 
     The prior switches off spare units, so width costs time rather than accuracy.
     """
@@ -28,8 +29,9 @@ def auto_size(n_rows: int, n_inputs: int, n_outputs: int, *, deep: bool) -> tupl
     def network(*hidden: int) -> Network:
         return Network((n_inputs, *hidden, n_outputs), "tanh")
 
-    budget = np.clip(10 * np.sqrt(n_rows * n_outputs), 190, MAX_AUTO_ORDER)
-    for hidden in TWO_LAYERS if deep else []:
+    budget = np.clip(10 * np.sqrt(n_rows), 190, MAX_AUTO_ORDER)
+    # Outputs share one Gram matrix only under a single layer.
+    for hidden in TWO_LAYERS if deep and n_outputs <= MAX_DEEP_OUTPUTS else []:
         if network(*hidden).n_weights <= budget:
             return hidden
     for units in range(20, 1, -1):

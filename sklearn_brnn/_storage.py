@@ -146,8 +146,8 @@ def _pack(model: BayesianRegularizedMLPRegressor) -> dict[str, Any]:
     for index, restart in enumerate(fit.restarts):
         records[f"restart{index}"] = restart.state
         arrays[f"restart{index}.history"] = restart.history
-    for index, posterior in zip(np.flatnonzero(fit.shares), committee.posteriors, strict=True):
-        records[f"posterior{index}"] = posterior
+    for member, posterior in zip(np.flatnonzero(fit.shares), committee.posteriors, strict=True):
+        records[f"posterior{member}"] = posterior
     for prefix, record in records.items():
         arrays |= {f"{prefix}.{name}": value for name, value in record._asdict().items()}
     return arrays
@@ -163,8 +163,9 @@ def _restore_parameters(parameters: dict[str, Any]) -> dict[str, Any]:
     restored = {key: tuple(v) if isinstance(v, list) else v for key, v in parameters.items()}
     if isinstance(state := restored.get("random_state"), dict):
         generators = {kind.__name__: kind for kind in np.random.BitGenerator.__subclasses__()}
-        restored["random_state"] = np.random.RandomState(generators[state["bit_generator"]]())
-        restored["random_state"].set_state(state)
+        generator = np.random.RandomState(generators[state["bit_generator"]]())
+        generator.set_state(state)
+        return restored | {"random_state": generator}
     return restored
 
 

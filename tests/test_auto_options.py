@@ -97,5 +97,16 @@ def test_two_layers_need_many_rows_and_little_noise(n_rows, noise, depth):
     assert len(model.hidden_layer_sizes_) == depth
 
 
+def test_many_outputs_keep_one_layer():
+    X, y = wave(400, 0.01)
+    model = quick(hidden_layer_sizes="auto").fit(X, y[:, None] + X @ np.arange(12).reshape(2, 6))
+    assert len(model.hidden_layer_sizes_) == 1
+
+
+def test_a_large_network_leaves_some_noise_unfitted():
+    X, y = wave(150, 0.3, n_inputs=150)
+    assert default(n_restarts=2).fit(X, y).noise_std_ > 0.05
+
+
 def test_a_network_far_larger_than_the_data():
     assert error_on_wave(quick(hidden_layer_sizes=(100, 100)).fit(*wave(60))) < 0.04

@@ -64,7 +64,7 @@ def test_all_columns_constant():
     model = default().fit(np.ones((40, 2)), y)
     mean, std = model.predict([[1, 1], [5, -3]], return_std=True)
     assert_allclose(mean, y.mean(), atol=0.01)
-    assert_allclose(std, y.std(), rtol=0.1)
+    assert_allclose(std, y.std(), rtol=0.15)
     assert not model.feature_importances_.any()
 
 

@@ -82,7 +82,7 @@ class Committee(NamedTuple):
     def merged_layers(self) -> list[np.ndarray]:
         """The members side by side: one wider network that computes their average."""
         first, *middle, last = self.network.layers(self.weights)
-        layers = [np.vstack(first)]
+        layers = [np.concatenate(first)]
         for layer in middle:
             layers.append(np.column_stack([block_diag(*layer[..., :-1]), layer[..., -1].ravel()]))
         last = last * self.shares[:, None, None]
@@ -111,7 +111,7 @@ def form_committee(
     # Halving them thickens the tails, as doubt about the network's own form does.
     dof = np.clip(mean.noise_dof / 2, MIN_DOF, STUDENT_DOF if model.student else np.inf)
     weights = np.array([member.state.weights for member in members])
-    # The posteriors take the weight precisions as known, which few rows cannot justify.
-    inflation = 1 + ROWS_FOR_PRECISIONS / model.problem.n_observations
-    noise = mean.noise_variance
+    # The posteriors take the precisions as known, which few rows cannot justify.
+    scarcity = ROWS_FOR_PRECISIONS / model.problem.n_observations
+    inflation, noise = 1 + scarcity, (1 + scarcity**2) * mean.noise_variance
     return Committee(model.network, weights, shares, posteriors, noise, dof, inflation), mean

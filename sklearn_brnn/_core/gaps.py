@@ -30,7 +30,7 @@ class Gaps(NamedTuple):
         outside /= span
         doubt = BEYOND * outside * (outside / (outside + KNEE)) ** 2
         for start, end in zip(self.starts[..., None], self.ends[..., None], strict=True):
-            # An arch over the gap, of a height that goes as the 4th power of its share of the range.
+            # An arch over the gap, as high as the 4th power of its share of the range.
             arch = 4 * np.maximum(X - start, 0) * np.maximum(end - X, 0) / span**2
             doubt += BETWEEN * arch * ((end - start) / span) ** 2
         return self.weights @ doubt**2

@@ -43,7 +43,11 @@ def drift(history: list[np.ndarray] | np.ndarray, n_residuals: float) -> np.ndar
     if not window:
         return np.full_like(history[-1][EVIDENCE], np.inf)
     recent = np.array(history[-2 * window :])[:, [EVIDENCE, GAMMA]]
-    change = np.abs((recent[window:] - recent[:window]).sum(axis=0)).max(axis=0) / window**2
+    slopes = (recent[window:] - recent[:window]).sum(axis=0) / window**2
+    # A large network that is losing evidence would chase the noise until none seemed left.
+    crowded = recent[-1, 1] > max(0.7 * n_residuals, 100)
+    overfitting = crowded & (slopes[0] < 0) & (slopes[1] > 0)
+    change = np.where(overfitting, 0, np.abs(slopes).max(axis=0))
     if len(history) >= 2 * PATIENCE:
         evidence = np.array(history[-2 * PATIENCE :])[:, EVIDENCE]
         gain = evidence[PATIENCE:].max(axis=0) - evidence[:PATIENCE].max(axis=0)
