@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal, assert_equal
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 
@@ -99,3 +99,18 @@ def test_newer_file(path):
     np.savez(path, **{"sklearn-brnn": json.dumps({"version": 2})})
     with pytest.raises(ValueError, match="version 2, which is newer"):
         load(path)
+
+
+@pytest.mark.parametrize("name", ["version1", "version1_sample_space"])
+def test_version_1_still_opens(name, pytestconfig):
+    """Never rewrite these files: they stand for the models that users have stored."""
+    folder = pytestconfig.rootpath / "tests/data"
+    model = load(folder / f"{name}.npz")
+    then = json.loads((folder / f"{name}.json").read_text("utf-8"))
+    rows = pd.DataFrame(then["rows"])
+    assert_allclose(model.predict(rows, return_std=True), then["mean_and_std"], rtol=1e-7)
+    assert_allclose(model.predict_interval(rows), then["interval"], rtol=1e-7)
+    assert_allclose(model.noise_std_, then["noise_std"])
+    assert model.restarts_ == then["restarts"]
+    assert then["parameters"].items() <= model.get_params().items()
+    assert "deflection" in model.summary()
