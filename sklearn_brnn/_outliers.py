@@ -51,6 +51,8 @@ def find_outliers(
     for accused in (suspects | wild, suspects) if wild.any() else (suspects,):
         if not 0 < rows.counts[accused].sum() <= MAX_SHARE * rows.counts.sum():
             continue
+        if (varies(rows.Y[sampled]) & ~varies(rows.Y[sampled & ~accused])).any():
+            continue  # These rows are all that a target has to say.
         clean = refit(rows.take(~accused), rows.take(sampled & ~accused))
         guilty = accused & (wild | _gross_misses(rows, clean, ~wild))
         if not guilty.any():

@@ -96,7 +96,7 @@ def check_training_data(
             estimator, X, y, reset=reset,
             validate_separately=(floats | {"ensure_min_samples": 2}, floats | {"ensure_2d": False}),
         )  # fmt: skip
-    except ValueError as error:
+    except (ValueError, TypeError) as error:
         raise _name_text_columns(error, X) from None
     if X.shape[0] != y.shape[0]:
         raise ValueError(
@@ -108,7 +108,7 @@ def check_training_data(
 def check_inputs(estimator: BaseEstimator, X: Any) -> Any:
     try:
         return validate_data(estimator, X, reset=False, dtype=np.float64, accept_sparse="csr")
-    except ValueError as error:
+    except (ValueError, TypeError) as error:
         raise _name_text_columns(error, X) from None
 
 
@@ -154,13 +154,16 @@ def _refuse_samples_in_columns(X_shape: tuple[int, ...], y_shape: tuple[int, ...
         )
 
 
-def _name_text_columns(error: ValueError, X: Any) -> ValueError:
-    if "could not convert string" not in str(error):
+def _name_text_columns(error: Exception, X: Any) -> Exception:
+    dates = isinstance(error, np.exceptions.DTypePromotionError)
+    if not dates and "could not convert string" not in str(error):
         return error
     table = np.asarray(X, dtype=object)
     table = table.reshape(len(table), -1)
     names = getattr(X, "columns", range(table.shape[1]))
     text = [name for name, column in zip(names, table.T, strict=True) if not _is_numeric(column)]
+    if dates:
+        return ValueError(f"X holds dates or times in columns {text}. Convert them to numbers.")
     if not text:
         return ValueError(f"y holds text, but targets must be numbers ({error}).")
     return ValueError(

@@ -77,6 +77,10 @@ def test_a_narrow_peak_is_no_outlier():
     assert model.predict([[0]])[0] == pytest.approx(1, abs=0.05)
 
 
+def test_the_only_rows_where_a_target_varies_are_kept():
+    assert not default().fit(wave(30)[0], np.r_[5, 3, np.zeros(28)]).outliers_.any()
+
+
 def test_a_distant_row_that_fits_is_kept():
     X = np.vstack([wave(40)[0], [0, 50]])
     model = default().fit(X, truth(X))

@@ -36,6 +36,7 @@ def with_first(array, value):
         ((with_first(WIDER, np.inf), y), "X contains infinity"),
         ((WIDER, with_first(y, np.nan)), "y contains NaN"),
         ((FRAME.assign(alloy="steel"), y), r"text in columns \['alloy'\]"),
+        ((FRAME.assign(day=pd.Timestamp(0)), y), r"dates or times in columns \['day'\]"),
         ((WIDER, ["high"] * 30), "y holds text"),
         ((WIDER, y, with_first(np.ones(30), -1)), "Negative values in sample_weight"),
         ((WIDER, y, np.zeros(30)), "all zero"),

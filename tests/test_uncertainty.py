@@ -5,6 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import norm
 
+from benchmarks.problems import generated_split
+
 from .helpers import coverage, default, quick, truth, wave
 
 NEW = wave(2000, seed=100)
@@ -19,6 +21,14 @@ def test_intervals_cover_what_they_say(confidence):
 
 def test_intervals_hold_on_eight_rows():
     assert np.mean([coverage(default().fit(*wave(8, seed=seed)), *NEW) for seed in range(6)]) > 0.88
+
+
+def test_a_fit_that_interpolates_noise_does_not_claim_to_be_exact():
+    X, y, X_test, y_test = generated_split("bowl_noisy", 119)
+    model = default().fit(X, y)
+    assert model.effective_params_ > len(y) - 0.1
+    mean, std = model.predict(X_test, return_std=True)
+    assert np.abs((mean - y_test) / std).max() < 10
 
 
 def test_std_and_intervals_agree_on_many_rows():

@@ -23,8 +23,8 @@ DRAWS = 5
 ITERATIONS = np.unique(np.geomspace(3, 1000, 27).astype(int))
 
 
-def curves(folder: Path, draw: int) -> tuple[dict[str, np.ndarray], int]:
-    """Rows of (seconds, test RMSE) by method, and the row at which the baseline settled."""
+def curves(folder: Path, draw: int) -> dict[str, np.ndarray]:
+    """Rows of (seconds, test RMSE) by method."""
     X, y, X_test, y_test = uci_split(folder, draw)
     error = partial(root_mean_squared_error, y_test)
     baseline = ForeseeHagan(X, y[:, None], UNITS)
@@ -52,30 +52,32 @@ def curves(folder: Path, draw: int) -> tuple[dict[str, np.ndarray], int]:
         "sklearn-brnn, one restart": np.array(ours),
         "Foresee-Hagan": np.column_stack([run.seconds, errors]),
         "MLPRegressor, L-BFGS": np.array(mlp),
-    }, run.settled
+    }
 
 
 def time_to_error(data: Path) -> Figures:
+    """Medians over splits, each relative to the baseline's final time or error."""
     figure, grid = plt.subplots(2, 2, figsize=(9, 6), layout="constrained")
     for name, ax in zip(["yacht", "energy", "concrete", "kin8nm"], grid.flat, strict=True):
-        shares: dict[str, list[float]] = {}
+        figures: dict[str, list[float]] = {}
         for draw in range(DRAWS):
-            lines, settled = curves(data / "uci" / name / "data", draw)
+            lines = curves(data / "uci" / name / "data", draw)
             ours, baseline, _ = lines.values()
-            for end, (time, error) in [
-                ("at its stop", baseline[-1]),
-                ("settled", baseline[settled]),
-            ]:
-                reached = ours[ours[:, 1] <= error, 0].min(initial=np.inf)
-                shares.setdefault(end, []).append(reached / time)
+            time, error = baseline[-1]
+            found = {
+                "time to its error": ours[ours[:, 1] <= error, 0].min(initial=np.inf) / time,
+                "time to within 5%": ours[ours[:, 1] <= 1.05 * error, 0].min(initial=np.inf) / time,
+                "time to our stop": ours[-1, 0] / time,
+                "error at our stop": ours[-1, 1] / error,
+            }
+            for what, value in found.items():
+                figures.setdefault(what, []).append(value)
             for index, (label, line) in enumerate(lines.items()):
                 ax.loglog(
                     *line.T, color=f"C{index}", lw=1, alpha=0.7, label=None if draw else label
                 )
         ax.set(title=name, xlabel="Seconds", ylabel="Test RMSE")
-        for end, values in shares.items():
-            yield name, f"median share of the baseline's time, {end}", np.median(values)
-        yield name, f"splits of {DRAWS} never reached", np.isinf(shares["at its stop"]).sum()
+        yield from ((name, what, np.median(values)) for what, values in figures.items())
     grid[0, 0].legend()
     figure.savefig(IMAGES / "error_against_time.png", dpi=100)
 

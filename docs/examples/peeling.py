@@ -89,6 +89,8 @@ for (name, model), axes in zip(models.items(), panels, strict=True):
         ax.set(
             title=f"Network {name}", xlabel="angle (degrees)", ylabel=f"{target} ({UNITS[target]})"
         )
+        if ax is not ax.figure.axes[0]:
+            ax.get_legend().remove()
 files = ["peeling_bands.png"] if SHORT else [f"peeling_fig{number}.png" for number in (5, 6, 7)]
 for file, axes in zip(files, panels, strict=False):
     axes[0].figure.savefig(file)

@@ -113,5 +113,7 @@ def form_committee(
     weights = np.array([member.state.weights for member in members])
     # The posteriors take the precisions as known, which few rows cannot justify.
     scarcity = ROWS_FOR_PRECISIONS / model.problem.n_observations
-    inflation, noise = 1 + scarcity, (1 + scarcity**2) * mean.noise_variance
+    # A fit that interpolates cannot tell noise from signal up to its leave-one-out error.
+    unmeasured = np.exp(-mean.noise_dof) * np.median(mean.leave_one_out**2, axis=1)
+    inflation, noise = 1 + scarcity, (1 + scarcity**2) * (mean.noise_variance + unmeasured)
     return Committee(model.network, weights, shares, posteriors, noise, dof, inflation), mean

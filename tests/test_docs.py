@@ -1,0 +1,39 @@
+"""The examples' claims, and the code on the docs' pages."""
+
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_allclose
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_the_short_study_meets_the_papers_error(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["peeling.py", "--short"])
+    errors = runpy.run_path(str(ROOT / "docs/examples/peeling.py"))["errors"]
+    assert errors.shape == (4, 6)
+    assert errors.max(axis=None) < 8.52
+    assert Path("peeling_bands.png").exists()
+
+
+def test_the_pipeline_agrees_with_max_scaling():
+    example = runpy.run_path(str(ROOT / "docs/examples/peeling_pipeline.py"))
+    X = example["X"]
+    assert_allclose(example["search"].predict(X), example["direct"].predict(X), rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/guide.md", "docs/migration.md", "docs/export.md", "docs/storage.md"]
+)
+def test_the_code_on_a_page_runs(page):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+    assert blocks
+    exec("\n".join(blocks), {"__name__": "page"})
