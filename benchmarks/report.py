@@ -24,7 +24,7 @@ def cell(value: object) -> str:
         return str(value)
     if not np.isfinite(value):
         return "-" if np.isnan(value) else "never"
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}"
+    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}"
 
 
 def markdown(table: pd.DataFrame) -> str:

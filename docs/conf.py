@@ -8,6 +8,7 @@ extensions = ["sphinx.ext.autodoc", "numpydoc", "myst_parser", "sphinx_gallery.g
 exclude_patterns = ["_build", "examples"]
 html_theme = "furo"
 html_show_copyright = False
+smartquotes = False
 default_role = "literal"
 autodoc_typehints = "none"
 numpydoc_show_class_members = False

@@ -105,8 +105,8 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         Iterations of the best restart. Each evaluates the Jacobian once.
     stop_reason_ : str
         The name of the parameter whose limit ended the best restart.
-    loss_curve_ : ndarray of shape (n_iter_,)
-        The best restart's training mean squared error, in y's units.
+    loss_curve_ : ndarray
+        The best restart's training mean squared error by iteration, in y's units.
     history_ : dict of ndarray
         The best restart by iteration, ready for `pandas.DataFrame`.
     restarts_ : list of dict

@@ -2,11 +2,13 @@
 
 import re
 import resource
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+from sklearn.exceptions import ConvergenceWarning
 
 from sklearn_brnn import BayesianRegularizedMLPRegressor
 
@@ -30,6 +32,7 @@ def fit_and_predict(n_rows: int) -> tuple[float, float, float]:
     """Seconds of a ten-iteration fit and of a prediction, and their peak MiB beyond the data."""
     X, y = teacher(n_rows, 8)
     model = BayesianRegularizedMLPRegressor(20, n_restarts=1, max_iter=10, random_state=0)
+    warnings.simplefilter("ignore", ConvergenceWarning)
     Path("/proc/self/clear_refs").write_text("5")  # Resets this process's peak.
     before = status_in_mib("VmRSS")
     times = seconds(lambda: model.fit(X, y)), seconds(lambda: model.predict(X, return_std=True))
