@@ -55,10 +55,12 @@ def prediction(data: Path) -> Figures:
 
 
 def two_cores(data: Path) -> Figures:
+    brnn(*teacher(500, 8), 0, n_jobs=2)  # Start the workers.
+    for n_rows in (2000, 6000):
+        fit = partial(brnn, *teacher(n_rows, 8), 0, hidden_layer_sizes=20)
+        one, two = (seconds(partial(fit, n_jobs=n_jobs), 2) for n_jobs in (1, 2))
+        yield f"n_jobs=2, on a fit of {one:.0f} seconds", "speed-up", one / two
     X, y = teacher(2000, 8)
-    brnn(X[:500], y[:500], 0, n_jobs=2)  # Start the workers.
-    one, two = (seconds(partial(brnn, X, y, 0, hidden_layer_sizes=20, n_jobs=n), 2) for n in (1, 2))
-    yield "n_jobs=2", "speed-up", one / two
 
     def search(inner_jobs: int | None) -> None:
         model = BayesianRegularizedMLPRegressor(n_jobs=inner_jobs, random_state=0)
