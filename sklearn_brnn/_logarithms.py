@@ -53,10 +53,8 @@ def best_pilot(pilots: Pilots, sample: Rows, candidates: list[Logs], *, student:
         """A logarithm can win evidence on the small targets while it spoils the large ones."""
         growth = np.maximum(np.log(pilot.noise_std / runs[0].noise_std), 0)
         # The cap lets overwhelming evidence win, as it must where targets span many decades.
-        return (
-            np.minimum(2 * runs[0].noise_dof * growth, 1.2 * sample.counts.sum())
-            * pilot.model.problem.logged
-        )
+        capped = np.minimum(2 * runs[0].noise_dof * growth, 1.2 * sample.counts.sum())
+        return capped * pilot.model.problem.logged
 
     def score(pilot: Pilot) -> float:
         logs = pilot.scales.logs

@@ -31,11 +31,7 @@ class Pilot(NamedTuple):
     restart: Restart
     log_evidence: float
     noise_std: np.ndarray
-
-    @property
-    def noise_dof(self) -> float:
-        problem = self.model.problem
-        return problem.n_observations - self.restart.gamma / len(problem.targets)
+    noise_dof: np.ndarray
 
     @property
     def signal_to_noise(self) -> float:
@@ -72,6 +68,8 @@ class Pilots:
         for scales, (model, _), restarts in zip(all_scales, jobs, results, strict=True):
             evidences = log_evidences(restarts) + scales.log_jacobian(rows).sum()
             best = restarts[evidences.argmax()]
-            noise = noise_std(model, resume(model, [best.state]))
-            pilots.append(Pilot(scales, model, best, evidences.max(), noise))
+            curvature = resume(model, [best.state])
+            noise = noise_std(model, curvature)
+            dof = model.problem.n_observations - curvature.complexity().output_gamma[0]
+            pilots.append(Pilot(scales, model, best, evidences.max(), noise, dof))
         return pilots

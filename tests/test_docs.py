@@ -30,6 +30,13 @@ def test_the_pipeline_agrees_with_max_scaling():
     assert_allclose(example["search"].predict(X), example["direct"].predict(X), rtol=1e-6)
 
 
+def test_the_engineers_surrogate_is_accurate():
+    example = runpy.run_path(str(ROOT / "docs/examples/surrogate.py"))
+    assert example["model"].log_targets_.all()
+    assert example["error"].max(axis=None) < 0.03
+    assert "subroutine beam" in Path("beam.f90").read_text("utf-8")
+
+
 @pytest.mark.parametrize(
     "page", ["README.md", "docs/guide.md", "docs/migration.md", "docs/export.md", "docs/storage.md"]
 )
