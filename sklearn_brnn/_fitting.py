@@ -102,14 +102,15 @@ def fit_model(
 ) -> Fit:
     """Go on from `previous` if it can describe these rows, and otherwise start afresh."""
     rows, places = merge_rows(X, y.reshape(len(y), -1), weights)
-    if previous and not _can_continue(previous, structure, rows):
+    digest = rows.digest()
+    if previous and not _can_continue(previous, structure, rows, digest):
         previous = None
-    same_rows = bool(previous and previous.rows_digest == rows.digest())
+    same_rows = bool(previous and previous.rows_digest == digest)
 
     def train(plan: Plan) -> Fit:
-        scales, model = _build_model(rows, plan, structure, previous)
-        restarts = _train_restarts(model, structure.n_restarts, previous, same_rows, training)
         kept = rows.without(plan.set_aside)
+        scales, model = _build_model(kept, plan, structure, previous)
+        restarts = _train_restarts(model, structure.n_restarts, previous, same_rows, training)
         to_own_units = scales.log_jacobian(kept).sum()
         to_own_units += log_density_as_outliers(rows, plan.set_aside)
         for restart in restarts:
@@ -122,7 +123,7 @@ def fit_model(
         diagnostics = diagnose(equation, scales, assessment, rows, plan.set_aside, X, places)
         return Fit(
             structure, Surrogate(scales, committee, gaps), restarts, shares, diagnostics,
-            model.problem.n_residuals, rows.digest(), plan.set_aside, flat=y.ndim == 1,
+            model.problem.n_residuals, digest, plan.set_aside, flat=y.ndim == 1,
         )  # fmt: skip
 
     hidden, logs = structure.hidden_layer_sizes, requested_logs(rows, structure.log_scale)
@@ -143,21 +144,19 @@ def fit_model(
     return fit if (confirmed == plan.set_aside).all() else train(plan._replace(set_aside=confirmed))
 
 
-def _can_continue(previous: Fit, structure: Structure, rows: Rows) -> bool:
+def _can_continue(previous: Fit, structure: Structure, rows: Rows, digest: str) -> bool:
     inputs, targets = previous.surrogate.scales
     if not (previous.structure == structure and inputs.suits(rows.X) and targets.suits(rows.Y)):
         return False
     # Scales and weights that come from a small corner of the data are a bad start.
     new, old = np.ptp(rows.X, axis=0), np.ptp(previous.diagnostics.input_range, axis=0)
-    return previous.rows_digest == rows.digest() or bool(
-        (new <= MAX_WIDENING * old)[inputs.used].all()
-    )
+    return previous.rows_digest == digest or bool((new <= MAX_WIDENING * old)[inputs.used].all())
 
 
 def _build_model(
-    rows: Rows, plan: Plan, structure: Structure, previous: Fit | None
+    kept: Rows, plan: Plan, structure: Structure, previous: Fit | None
 ) -> tuple[Scales, Model]:
-    kept, student = rows.without(plan.set_aside), structure.likelihood == "student"
+    student = structure.likelihood == "student"
     if previous:
         scales = previous.surrogate.scales
     else:

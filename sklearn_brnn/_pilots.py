@@ -69,7 +69,8 @@ class Pilots:
             evidences = log_evidences(restarts) + scales.log_jacobian(rows).sum()
             best = restarts[evidences.argmax()]
             curvature = resume(model, [best.state])
-            noise = noise_std(model, curvature)
-            dof = model.problem.n_observations - curvature.complexity().output_gamma[0]
+            output_gamma = curvature.complexity().output_gamma
+            noise = noise_std(model, curvature, output_gamma)
+            dof = model.problem.n_observations - output_gamma[0]
             pilots.append(Pilot(scales, model, best, evidences.max(), noise, dof))
         return pilots

@@ -44,12 +44,12 @@ class Assessment(NamedTuple):
     leave_one_out: np.ndarray
 
 
-def noise_std(model: Model, curvature: Curvature) -> np.ndarray:
+def noise_std(model: Model, curvature: Curvature, output_gamma: np.ndarray) -> np.ndarray:
     """In the targets' own units. Noise in a logarithm has no one size there, so it is averaged."""
     problem, precisions = model.problem, curvature.precisions
     std = problem.units / np.sqrt(precisions.beta[0])
     if problem.logged.any():
-        dof = model.noise_dof(curvature.complexity().output_gamma)[0]
+        dof = model.noise_dof(output_gamma)[0]
         trust = np.sqrt(precisions.row_weights / problem.weights)[:, None]
         mse = problem.mse_in_own_units(trust * curvature.point.residuals)[0]
         floor = std[problem.logged] * problem.magnitudes.min(axis=1)
@@ -60,10 +60,11 @@ def noise_std(model: Model, curvature: Curvature) -> np.ndarray:
 
 def assess(model: Model, restart: Restart) -> tuple[Posterior, Assessment]:
     curvature = resume(model, [restart.state])
+    output_gamma = curvature.complexity().output_gamma
     return curvature.posterior(), Assessment(
         1 / restart.state.beta,
-        model.noise_dof(curvature.complexity().output_gamma)[0],
-        noise_std(model, curvature),
+        model.noise_dof(output_gamma)[0],
+        noise_std(model, curvature, output_gamma),
         leave_one_out_residuals(curvature),
     )
 
