@@ -1,21 +1,26 @@
 """One adapter per method. Each fits the training rows and returns a predictor."""
 
 from collections.abc import Callable
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.stats import norm
-from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
+from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neural_network import MLPRegressor
-from sklearn.preprocessing import StandardScaler
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 import sklearn_brnn
 
 GP_MAX_ROWS = 2000
 TUNING_ROWS = 2000
+WIDE = 20  # Inputs. Past this, further starts of a GP take minutes, and so does plain kriging.
+PENALTIES = np.logspace(-8, 4, 25)
 TRAINBR = {
     "hidden_layer_sizes": 10,
     "prior": "shared",
@@ -27,52 +32,126 @@ TRAINBR = {
 }
 
 
-class Scaled(NamedTuple):
-    """Peers fitted to standardized data: one for all outputs, or one each."""
+class Scaled:
+    """A peer for one target, fitted to standardized columns, some of which may be logarithms."""
 
-    inputs: StandardScaler
-    targets: StandardScaler
-    models: list
+    def __init__(
+        self,
+        fit: Callable,
+        X: np.ndarray,
+        y: np.ndarray,
+        log_inputs: bool = False,
+        log_target: bool = False,
+    ) -> None:
+        self.logged, self.floor = (X.min(axis=0) > 0) & log_inputs, X.min(axis=0) / 100
+        self.log_target, self.inputs = log_target, StandardScaler().fit(self._logs(X))
+        z = np.log(y) if log_target else y
+        self.centre, self.spread = z.mean(), z.std() or 1.0
+        self.model = fit(self._scale(X), (z - self.centre) / self.spread)
+        self.log_jacobian = -len(y) * np.log(self.spread) - z.sum() * log_target
 
-    def predict(self, X: np.ndarray, return_std: bool = False) -> Any:
-        X = self.inputs.transform(X)
-        if not return_std:
-            return self.targets.inverse_transform(
-                np.column_stack([model.predict(X) for model in self.models])
-            )
-        mean, std = np.stack([model.predict(X, return_std=True) for model in self.models], axis=2)
-        return self.targets.inverse_transform(mean), std * self.targets.scale_
+    def _logs(self, X: np.ndarray) -> np.ndarray:
+        X = X.copy()
+        X[:, self.logged] = np.log(np.maximum(X, self.floor)[:, self.logged])
+        return X
 
-    def predict_interval(self, X: np.ndarray, confidence: float) -> tuple[np.ndarray, np.ndarray]:
-        mean, std = self.predict(X, return_std=True)
-        return norm.interval(confidence, mean, std)
+    def _scale(self, X: np.ndarray) -> np.ndarray:
+        return self.inputs.transform(self._logs(X))
+
+    def _unscale(self, values: Any) -> np.ndarray:
+        z = self.centre + self.spread * np.asarray(values)
+        return np.exp(z) if self.log_target else z
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self._unscale(self.model.predict(self._scale(X)))
+
+    def predict_interval(self, X: np.ndarray, confidence: float) -> np.ndarray:
+        mean, std = self.model.predict(self._scale(X), return_std=True)
+        reach = std * norm.isf((1 - confidence) / 2)
+        return self._unscale([mean - reach, mean + reach])
 
 
-def fit_scaled(fit: Callable, X: np.ndarray, y: np.ndarray, *, apart: bool) -> Scaled:
-    Y = y.reshape(len(y), -1)
-    inputs, targets = StandardScaler().fit(X), StandardScaler().fit(Y)
-    X, Y = inputs.transform(X), targets.transform(Y)
-    columns = Y.T if apart or Y.shape[1] == 1 else [Y]
-    return Scaled(inputs, targets, [fit(X, column) for column in columns])
+class EachTarget(NamedTuple):
+    models: list[Scaled]
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return np.column_stack([model.predict(X) for model in self.models])
+
+    def predict_interval(self, X: np.ndarray, confidence: float) -> np.ndarray:
+        return np.stack([model.predict_interval(X, confidence) for model in self.models], axis=2)
 
 
-def gaussian_process(X: np.ndarray, y: np.ndarray, seed: int, starts: int = 3) -> Scaled:
-    lengths = np.full(X.shape[1], np.sqrt(X.shape[1]))
-    kernel = ConstantKernel(1, (1e-3, 1e4)) * Matern(lengths, (1e-2, 1e3), nu=2.5)
+def fit_scaled(fit: Callable, X: np.ndarray, y: np.ndarray) -> EachTarget:
+    return EachTarget([Scaled(fit, X, column) for column in y.reshape(len(y), -1).T])
+
+
+def _gp(n_inputs: int, smoothness: float, starts: int, seed: int) -> GaussianProcessRegressor:
+    lengths = np.full(n_inputs, np.sqrt(n_inputs))
+    kernel = ConstantKernel(1, (1e-3, 1e4)) * Matern(lengths, (1e-2, 1e3), nu=smoothness)
     kernel += WhiteKernel(0.1, (1e-9, 10))
-
-    def fit(X: np.ndarray, y: np.ndarray) -> GaussianProcessRegressor:
-        model = GaussianProcessRegressor(kernel, n_restarts_optimizer=starts - 1, random_state=seed)
-        return model.fit(X, y)
-
-    return fit_scaled(fit, X, y, apart=True)
+    restarts = starts - 1 if n_inputs <= WIDE else 0
+    return GaussianProcessRegressor(kernel, n_restarts_optimizer=restarts, random_state=seed)
 
 
-def default_mlp(X: np.ndarray, y: np.ndarray, seed: int) -> Scaled:
-    return fit_scaled(MLPRegressor(random_state=seed).fit, X, y, apart=False)
+def matern_gp(X: np.ndarray, y: np.ndarray, seed: int, starts: int = 3) -> EachTarget:
+    return fit_scaled(lambda X, y: _gp(X.shape[1], 2.5, starts, seed).fit(X, y), X, y)
 
 
-def tuned_mlp(X: np.ndarray, y: np.ndarray, seed: int) -> Scaled:
+def evidence_gp(X: np.ndarray, y: np.ndarray, seed: int) -> EachTarget:
+    """Each kernel and choice of logarithms gets one start, and the best of them three."""
+
+    def best(column: np.ndarray) -> Scaled:
+        def fit(starts: int, smoothness: float, *logs: bool) -> Scaled:
+            return Scaled(_gp(X.shape[1], smoothness, starts, seed).fit, X, column, *logs)
+
+        def evidence(option: tuple) -> float:
+            peer = fit(1, *option)
+            return peer.model.log_marginal_likelihood_value_ + peer.log_jacobian
+
+        inputs, target = {False, bool((X.min(axis=0) > 0).any())}, {False, bool(column.min() > 0)}
+        return fit(3, *max(product([2.5, np.inf], inputs, target), key=evidence))
+
+    return EachTarget([best(column) for column in y.reshape(len(y), -1).T])
+
+
+class Kriging:
+    """smt's kriging, behind scikit-learn's `predict`."""
+
+    def __init__(self, X: np.ndarray, y: np.ndarray, seed: int, exact: bool) -> None:
+        from smt.surrogate_models import KPLS, KRG  # Slow to import, and few runs need it.
+
+        self.used = np.ptp(X, axis=0) > 0
+        options = {"print_global": False, "eval_noise": not exact, "n_start": 3, "seed": seed}
+        wide = self.used.sum() > WIDE
+        self.model = KPLS(n_comp=3, **options) if wide else KRG(**options)
+        self.model.set_training_values(X[:, self.used], y)
+        self.model.train()
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.model.predict_values(X[:, self.used])[:, 0]
+
+
+def kriging(X: np.ndarray, y: np.ndarray, seed: int, exact: bool = False) -> EachTarget:
+    return fit_scaled(lambda X, y: Kriging(X, y, seed, exact), X, y)
+
+
+def ridge(X: np.ndarray, y: np.ndarray, seed: int, degree: int = 1) -> EachTarget:
+    def fit(X: np.ndarray, y: np.ndarray) -> Any:
+        terms = PolynomialFeatures(degree, include_bias=False)
+        return make_pipeline(terms, RidgeCV(PENALTIES)).fit(X, y)
+
+    return fit_scaled(fit, X, y)
+
+
+def quadratic(X: np.ndarray, y: np.ndarray, seed: int) -> EachTarget:
+    return ridge(X, y, seed, degree=2)
+
+
+def extra_trees(X: np.ndarray, y: np.ndarray, seed: int) -> EachTarget:
+    return fit_scaled(lambda X, y: ExtraTreesRegressor(200, random_state=seed).fit(X, y), X, y)
+
+
+def tuned_mlp(X: np.ndarray, y: np.ndarray, seed: int) -> EachTarget:
     def fit(X: np.ndarray, y: np.ndarray) -> MLPRegressor:
         model = MLPRegressor(activation="tanh", solver="lbfgs", max_iter=400, random_state=seed)
         grid = [
@@ -85,16 +164,16 @@ def tuned_mlp(X: np.ndarray, y: np.ndarray, seed: int) -> Scaled:
         best = search.fit(X[rows], y[rows]).best_params_
         return model.set_params(**best, max_iter=1500).fit(X, y)
 
-    return fit_scaled(fit, X, y, apart=False)
+    return fit_scaled(fit, X, y)
 
 
-def boosting(X: np.ndarray, y: np.ndarray, seed: int) -> Scaled:
+def boosting(X: np.ndarray, y: np.ndarray, seed: int) -> EachTarget:
     def fit(X: np.ndarray, y: np.ndarray) -> HistGradientBoostingRegressor:
         # The default of 20 rows a leaf could not split the smallest problems at all.
         leaf = int(np.clip(len(X) // 20, 2, 20))
         return HistGradientBoostingRegressor(min_samples_leaf=leaf, random_state=seed).fit(X, y)
 
-    return fit_scaled(fit, X, y, apart=True)
+    return fit_scaled(fit, X, y)
 
 
 def brnn(X: np.ndarray, y: np.ndarray, seed: int, **settings: Any) -> Any:
@@ -107,10 +186,16 @@ def trainbr_model(X: np.ndarray, y: np.ndarray, seed: int) -> Any:
 
 METHODS: dict[str, Callable[..., Any]] = {
     "brnn": brnn,
-    "gp": gaussian_process,
-    "mlp": default_mlp,
+    "gp": matern_gp,
+    "evidence_gp": evidence_gp,
+    "kriging": kriging,
+    "ridge": ridge,
+    "quadratic": quadratic,
+    "extra_trees": extra_trees,
+    "trainbr_model": trainbr_model,
     "mlp_tuned": tuned_mlp,
     "boosting": boosting,
-    "trainbr_model": trainbr_model,
 }
-WITH_INTERVALS = {"brnn", "gp", "trainbr_model"}
+PEERS = ["gp", "evidence_gp", "kriging", "ridge", "quadratic", "extra_trees", "trainbr_model"]
+UCI_PEERS = ["gp", "trainbr_model", "mlp_tuned", "boosting"]
+WITH_INTERVALS = {"brnn", "gp", "evidence_gp", "trainbr_model"}

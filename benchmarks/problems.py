@@ -1,4 +1,4 @@
-"""The small suite and the UCI suite."""
+"""The problems of the accuracy benchmark: simulators, real tables and the UCI suite."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,98 +9,137 @@ from zlib import crc32
 
 import numpy as np
 import pandas as pd
+import uqtestfuns
 from scipy.stats import qmc
 from sklearn.datasets import load_diabetes
 
-from . import functions as f
+Pair = tuple[np.ndarray, np.ndarray]
 
-Split = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+
+class Split(NamedTuple):
+    """Errors are measured against `truth`, and intervals against `y_test`, which has the noise."""
+
+    X: np.ndarray
+    y: np.ndarray
+    X_test: np.ndarray
+    y_test: np.ndarray
+    truth: np.ndarray
 
 
 class Problem(NamedTuple):
-    """`split(draw)` gives X_train, y_train, X_test, y_test."""
-
     suite: str
+    source: str
     name: str
     draws: int
     split: Callable[[int], Split]
 
 
-# Function, inputs, training rows, and noise as a share of the function's standard deviation.
-GENERATED = {
-    "borehole": (f.borehole, 8, 40, 0),
-    "borehole_noisy": (f.borehole, 8, 80, 0.05),
-    "piston": (f.piston, 7, 70, 0),
-    "piston_noisy": (f.piston, 7, 70, 0.05),
-    "circuit": (f.circuit, 6, 35, 0),
-    "ishigami": (f.ishigami, 3, 120, 0),
-    "ishigami_noisy": (f.ishigami, 3, 200, 0.1),
-    "friedman": (f.friedman, 10, 100, 0),
-    "friedman_noisy": (f.friedman, 10, 100, 0.2),
-    "branin": (f.branin, 2, 35, 0),
-    "robot_arm_noisy": (f.robot_arm, 4, 80, 0.03),
-    "fast_sine": (f.fast_sine, 1, 40, 0),
-    "fast_sine_noisy": (f.fast_sine, 1, 40, 0.2),
-    "slow_sine": (f.slow_sine, 1, 12, 0),
-    "slow_sine_noisy": (f.slow_sine, 1, 8, 0.15),
-    "kink": (f.kink, 2, 40, 0),
-    "kink_noisy": (f.kink, 2, 60, 0.1),
-    "bowl_noisy": (f.bowl, 2, 8, 0.1),
-    "factorial_noisy": (f.bowl, 3, 8, 0.05),
-    "sparse_linear_noisy": (f.sparse_linear, 20, 50, 0.2),
-    "pure_noise": (f.nothing, 5, 50, 1),
-    "step_response_noisy": (f.step_response, 3, 60, 0.03),
-}
-# Training rows, targets and draws.
+# Every third function and every third table, in sorted order. Nothing may be tuned on them, so
+# this set never changes: a problem that is added later is for tuning.
+SET_ASIDE = {
+    "Alemazkoor2D", "CurrinSine", "Dette8D", "Flood", "Franke2", "Franke5", "Friedman6D",
+    "HigdonSine", "LimPoly", "LinkletterSine", "McLainS3", "OTLCircuit", "RobotArm",
+    "UndampedOscillator", "WingWeight", "Hahn1", "Thurber", "composite_design", "enso",
+    "heating_value", "kin40k", "pol", "real_estate", "slump", "suzuki", "tree_mass",
+}  # fmt: skip
+
+# One gives a curve, and the other searches for a root at every point.
+UNSUITED = {"CoffeeCup", "SolarCell"}
+ANY_DIMENSION = {"Ackley": 3, "GenzCornerPeak": 3, "Rosenbrock": 3}
+RUNS_PER_INPUT = (5, 10)
+TEST_POINTS = 1000
+# Noise as a share of the function's standard deviation, then draws for up to 3 inputs and for more.
+SIMULATOR_SUITES = {"exact": (0.0, 5, 3), "noisy": (0.05, 3, 2)}
+
+# Training rows, targets and draws. Few test rows call for many draws.
 TABLES = {
-    "airfoil": (300, 1, 5),
-    "auto_mpg": (100, 1, 5),
-    "energy_2targets": (200, 2, 5),
-    "jersey": (120, 3, 3),
-    "nems_fem": (150, 20, 3),
-    "qsar_fish": (200, 1, 5),
-    "real_estate": (150, 1, 5),
-    "servo": (120, 1, 10),
-    "slump": (75, 3, 10),
-    "tecator": (120, 3, 3),
+    "small/airfoil": (300, 1, 3),
+    "small/auto_mpg": (100, 1, 5),
+    "small/energy_2targets": (200, 2, 3),
+    "small/jersey": (120, 3, 1),
+    "small/nems_fem": (150, 20, 1),
+    "small/qsar_fish": (200, 1, 3),
+    "small/real_estate": (150, 1, 5),
+    "small/servo": (120, 1, 8),
+    "small/slump": (75, 3, 5),
+    "small/tecator": (120, 3, 1),
+    "nist/Eckerle4": (28, 1, 10),
+    "nist/Gauss1": (150, 1, 3),
+    "nist/Hahn1": (150, 1, 3),
+    "nist/MGH17": (26, 1, 10),
+    "nist/Misra1a": (10, 1, 10),
+    "nist/Thurber": (30, 1, 10),
+    "tables/composite_design": (10, 3, 10),
+    "tables/enso": (120, 1, 5),
+    "tables/gilgais": (200, 1, 3),
+    "tables/heat_exchanger": (50, 1, 8),
+    "tables/heating_value": (200, 1, 3),
+    "tables/highway_mpg": (150, 1, 3),
+    "tables/kin40k": (300, 1, 3),
+    "tables/metals": (200, 1, 3),
+    "tables/pol": (300, 1, 3),
+    "tables/quakes": (300, 1, 3),
+    "tables/salinity": (20, 1, 10),
+    "tables/sml": (300, 1, 3),
+    "tables/soybean": (200, 1, 3),
+    "tables/suzuki": (70, 1, 8),
+    "tables/topo": (36, 1, 10),
+    "tables/tree_mass": (90, 1, 8),
 }
-NIST = {"Eckerle4": 28, "Gauss1": 150, "Hahn1": 150, "MGH17": 26, "Misra1a": 10, "Thurber": 30}
+# Its other targets are mostly empty.
+COLUMNS_KEPT = {"tree_mass": ["species", "dbh", "wood"]}
 UCI = {
     "yacht": ("yacht", 20),
     "energy": ("energy", 20),
     "concrete": ("concrete", 20),
     "wine": ("wine-quality-red", 20),
     "kin8nm": ("kin8nm", 5),
-    "naval": ("naval-propulsion-plant", 5),
+    "naval": ("naval-propulsion-plant", 1),
     "power": ("power-plant", 5),
     "protein": ("protein-tertiary-structure", 1),
 }
 
 
-def generated_split(name: str, draw: int, n_rows: int | None = None) -> Split:
-    """A Latin hypercube or a two-level design to train on, and 1,000 random points to test."""
-    function, n_inputs, usual_rows, noise = GENERATED[name]
-    n_rows = n_rows or usual_rows
-    rng = np.random.default_rng([crc32(name.encode()), draw])
-    design = qmc.LatinHypercube(n_inputs, seed=rng).random(n_rows)
-    if name.startswith("factorial"):
-        design = np.array(list(product([0.0, 1.0], repeat=n_inputs)))
-    X, y = function(np.vstack([design, rng.random((1000, n_inputs))]))
-    spread = y.std(axis=0) if y.any() else 1
-    y = y + noise * spread * rng.standard_normal(y.shape)
-    return X[:n_rows], y[:n_rows], X[n_rows:], y[n_rows:]
+def simulator(name: str) -> uqtestfuns.UQTestFun:
+    if name in ANY_DIMENSION:
+        return uqtestfuns.create(name, input_dimension=ANY_DIMENSION[name])
+    return uqtestfuns.create(name)
 
 
-def read_table(path: Path, n_targets: int = 1) -> f.Pair:
-    table = pd.read_csv(path)
+def simulated_split(name: str, n_rows: int, noise: float, draw: int) -> Split:
+    """A Latin hypercube of the function's own input distribution, and random points to test."""
+    function, rng = simulator(name), np.random.default_rng([crc32(name.encode()), n_rows, draw])
+    marginals = function.prob_input.marginals
+    design = qmc.LatinHypercube(len(marginals), seed=rng).random(n_rows)
+    unit = np.vstack([design, rng.random((TEST_POINTS, len(marginals)))])
+    X = np.column_stack([each.icdf(u) for each, u in zip(marginals, unit.T, strict=True)])
+    truth = function(X)
+    y = truth + noise * truth.std() * rng.standard_normal(len(truth))
+    return Split(X[:n_rows], y[:n_rows], X[n_rows:], y[n_rows:], truth[n_rows:])
+
+
+def simulator_problems() -> list[Problem]:
+    names = set(uqtestfuns.list_functions(tag="metamodeling", tabulate=False)) - UNSUITED
+    problems = []
+    for suite, name, runs in product(SIMULATOR_SUITES, sorted(names), RUNS_PER_INPUT):
+        noise, many, few = SIMULATOR_SUITES[suite]
+        n_inputs = simulator(name).input_dimension
+        split = partial(simulated_split, name, runs * n_inputs, noise)
+        draws = many if n_inputs <= 3 else few
+        problems.append(Problem(suite, name, f"{name}, {runs * n_inputs} runs", draws, split))
+    return problems
+
+
+def read_table(path: Path, n_targets: int = 1) -> Pair:
+    table = pd.read_csv(path, usecols=COLUMNS_KEPT.get(path.stem)).dropna()
     X = pd.get_dummies(table.iloc[:, :-n_targets]).to_numpy(float)
     return X, table.iloc[:, -n_targets:].to_numpy(float).squeeze()
 
 
-def random_split(load: Callable[[], f.Pair], n_rows: int, draw: int) -> Split:
+def random_split(load: Callable[[], Pair], n_rows: int, draw: int) -> Split:
     X, y = load()
     train, test = np.split(np.random.default_rng(draw).permutation(len(X)), [n_rows])
-    return X[train], y[train], X[test], y[test]
+    return Split(X[train], y[train], X[test], y[test], y[test])
 
 
 def uci_split(folder: Path, draw: int) -> Split:
@@ -110,31 +149,25 @@ def uci_split(folder: Path, draw: int) -> Split:
     table = np.loadtxt(folder / "data.txt")
     X, y = table[:, indices("features")], table[:, indices("target")]
     test = indices(f"test_{draw}")
-    return np.delete(X, test, axis=0), np.delete(y, test), X[test], y[test]
+    return Split(np.delete(X, test, axis=0), np.delete(y, test), X[test], y[test], y[test])
 
 
-def generated_problems() -> list[Problem]:
-    return [
-        Problem("small", name, 20 if n_rows < 20 else 5, partial(generated_split, name))
-        for name, (_, _, n_rows, _) in GENERATED.items()
+def table_problems(data: Path) -> list[Problem]:
+    diabetes = partial(random_split, partial(load_diabetes, return_X_y=True), 200)
+    yacht = partial(uci_split, data / "uci/yacht/data")
+    problems = [
+        Problem("tables", "diabetes", "diabetes", 3, diabetes),
+        Problem("tables", "yacht", "yacht", 8, yacht),
     ]
-
-
-def small_problems(data: Path) -> list[Problem]:
-    sources = {"diabetes": (partial(load_diabetes, return_X_y=True), 200, 5)}
-    for name, (n_rows, n_targets, draws) in TABLES.items():
-        sources[name] = (partial(read_table, data / f"small/{name}.csv", n_targets), n_rows, draws)
-    for name, n_rows in NIST.items():
-        draws = 20 if n_rows < 50 else 5  # Few rows are left to test on.
-        sources[name] = (partial(read_table, data / f"nist/{name}.csv"), n_rows, draws)
-    return generated_problems() + [
-        Problem("small", name, draws, partial(random_split, load, n_rows))
-        for name, (load, n_rows, draws) in sources.items()
-    ]
+    for file, (n_rows, n_targets, draws) in TABLES.items():
+        path = data / f"{file}.csv"
+        split = partial(random_split, partial(read_table, path, n_targets), n_rows)
+        problems.append(Problem("tables", path.stem, path.stem, draws, split))
+    return problems
 
 
 def uci_problems(data: Path) -> list[Problem]:
     return [
-        Problem("uci", name, draws, partial(uci_split, data / "uci" / folder / "data"))
+        Problem("uci", name, name, draws, partial(uci_split, data / "uci" / folder / "data"))
         for name, (folder, draws) in UCI.items()
     ]

@@ -10,33 +10,38 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, check_random_state
+from sklearn.metrics import r2_score
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ._core.restarts import one_blas_thread
-from ._core.stopping import HISTORY_COLUMNS, Limits
-from ._fitting import Fit, Structure, Training, fit_model
-from ._progress import reporting_runner
-from ._sizing import refuse_huge_sparse
+from ._blocks import dense
+from ._data import reading
+from ._fitting import fit_model
+from ._model import FittedModel
+from ._network.stopping import HISTORY_COLUMNS
+from ._parallel import one_blas_thread, reporting_workers
+from ._parameters import REGRESSOR_RULES, check_parameters, options_of
 from ._summary import Summary, summarize
-from ._surrogate import by_blocks
-from ._validation import (
-    REGRESSOR_RULES,
-    check_inputs,
-    check_parameters,
-    check_training_data,
-    check_weights,
-    dense,
-    input_names,
-    target_names,
-)
+
+
+class _Layers(list):
+    """Copies of the weights, which a change could not reach."""
+
+    def __init__(self, arrays: list[np.ndarray]) -> None:
+        super().__init__(arrays)
+        for array in arrays:
+            array.flags.writeable = False
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        raise TypeError("coefs_ and intercepts_ are read-only: predict does not use them.")
 
 
 class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     """Neural network regression by Levenberg-Marquardt with Bayesian regularization.
 
     The regularization and the noise level are inferred from the training data, so there is
-    no validation set and nothing to tune. Predictions come with error bars.
+    no validation set and nothing to tune. On short tables, Gaussian processes join the networks
+    in a committee. Predictions come with error bars.
 
     Parameters
     ----------
@@ -44,20 +49,34 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         Units in each hidden layer of one restart. "auto" chooses from the data.
     activation : {"tanh", "logistic", "relu", "identity"}, default="tanh"
         Of the hidden layers. The output layer is linear.
+    kernel : "auto" or bool, default="auto"
+        Adds Gaussian processes to the committee. "auto" does so if `hidden_layer_sizes`,
+        `activation` and `combine` are at their defaults, and the table has at most 2,000 rows
+        over the root of the number of targets.
+    noise_std : float, sequence of float or None, default=None
+        The noise, if you know it: in y's units, for all targets or for each. 0 interpolates, and
+        None infers it. A row's noise is then ``noise_std / sqrt(sample_weight)``.
+    target_bounds : pair, sequence of pairs or None, default=None
+        ``(low, high)`` for all targets or for each, with None for an open side. Predictions and
+        intervals stay within them.
+    categorical_features : "from_dtype", sequence or None, default="from_dtype"
+        The columns that are categories, by name, index or mask. "from_dtype" takes a frame's
+        categorical and boolean columns. Columns of text are always categories.
     prior : {"ard", "shared"}, default="ard"
         "ard" has a weight precision per input, and per later layer's weights and biases, so
         it can switch off inputs. "shared" has one for all weights, as MATLAB's trainbr does.
-    noise : {"per_output", "shared"}, default="per_output"
-        A noise level for each scaled target, or one for all.
+    noise : {"auto", "varying", "per_output", "shared"}, default="auto"
+        Noise that varies with the inputs, a level for each scaled target, or one for all.
+        "auto" is "varying" where held-out errors clearly prefer that, and else "per_output".
     scaling : {"standard", "minmax", "max", None}, default="standard"
         Applied to X and y inside `fit`: zero mean and unit variance, the range [-1, 1],
         division by the largest absolute value, or nothing.
     log_scale : {"auto", "inputs", "targets", "both", None}, default="auto"
         Takes logarithms of strictly positive columns before scaling. "auto" does so where
-        the evidence clearly prefers it.
+        held-out errors clearly prefer it, and also takes columns with zeros or all negative.
     likelihood : {"auto", "gaussian", "student"}, default="auto"
         "student" is Student's t with 4 degrees of freedom. "auto" is Gaussian, but sets
-        aside gross outliers where the evidence clearly prefers that: see `outliers_`.
+        aside lone, gross outliers: see `outliers_`.
     n_restarts : int, default=8
         Networks trained from different starting points.
     combine : {"average", "best"}, default="average"
@@ -76,9 +95,9 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
     damping_init : float, default=1.0
         Damping of the first step.
     warm_start : bool, default=False
-        Go on from the fitted weights, precisions and damping, on the same rows or on more.
+        Go on from the networks' weights, precisions and damping, on the same rows or on more.
     n_jobs : int or None, default=None
-        Restarts run at once, through joblib. It never changes the result.
+        Restarts and processes fitted at once, through joblib. It never changes the result.
     random_state : int, RandomState or None, default=None
         Seeds the starting points.
     verbose : int, default=0
@@ -86,9 +105,16 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
 
     Attributes
     ----------
+    kernel_share_ : float
+        The Gaussian processes' part of the prediction, from 0 to 1, averaged over targets.
     coefs_, intercepts_ : list of ndarray
         The averaged restarts as one wider network, laid out as in `MLPRegressor`, in your
-        own units. It reads and gives logarithms for the logged columns.
+        own units. It is the whole prediction if `kernel_share_` is 0. Read-only. It reads and
+        gives logarithms for the logged columns, and reads a category as indicators.
+    categories_ : list of ndarray
+        The levels of each categorical column, in the order in which exports number them.
+    is_categorical_ : ndarray of bool
+        The categorical columns.
     log_inputs_, log_targets_ : ndarray of bool
         The logged columns.
     hidden_layer_sizes_ : tuple of int
@@ -98,7 +124,7 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
     effective_params_ : float
         Gamma, the number of weights that the data determine, averaged over restarts.
     noise_std_ : float or ndarray of shape (n_outputs,)
-        Noise of a row of mean weight, in y's units.
+        Root mean square of the noise over the training rows, in y's units.
     log_evidence_ : float
         Of the best restart, as a log density of y in its own units.
     n_iter_ : int
@@ -115,7 +141,7 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
     feature_importances_ : ndarray of shape (n_features,)
         Root mean square slope times input spread over output spread, summing to 1.
     loo_predictions_ : ndarray shaped like y
-        Leave-one-out predictions of the linearized model, without refitting.
+        What the committee predicts for each row when its members have not seen those inputs.
     outliers_ : ndarray of bool, shape (n_samples,)
         Training rows that ``likelihood="auto"`` set aside.
     n_features_in_ : int
@@ -138,8 +164,12 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         hidden_layer_sizes: str | int | Sequence[int] = "auto",
         *,
         activation: str = "tanh",
+        kernel: str | bool = "auto",
+        noise_std: float | Sequence[float | None] | None = None,
+        target_bounds: Sequence | None = None,
+        categorical_features: str | Sequence | None = "from_dtype",
         prior: str = "ard",
-        noise: str = "per_output",
+        noise: str = "auto",
         scaling: str | None = "standard",
         log_scale: str | None = "auto",
         likelihood: str = "auto",
@@ -158,6 +188,10 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
         self.activation = activation
+        self.kernel = kernel
+        self.noise_std = noise_std
+        self.target_bounds = target_bounds
+        self.categorical_features = categorical_features
         self.prior = prior
         self.noise = noise
         self.scaling = scaling
@@ -179,46 +213,42 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
         return tags
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Train the network. A refused or interrupted call leaves an earlier fit as it was.
+        """Train the committee. A refused or interrupted call leaves an earlier fit as it was.
 
         Parameters
         ----------
         X : array-like or sparse matrix of shape (n_samples, n_features)
-            Inputs.
+            Inputs: numbers, categories, dates or durations. Cells may be missing.
         y : array-like of shape (n_samples,) or (n_samples, n_outputs)
-            Targets.
+            Targets. Cells may be missing.
         sample_weight : array-like of shape (n_samples,), default=None
-            Relative weights, such as inverse variances. Their scale does not matter.
+            Weights, such as inverse variances. Their scale matters only with `noise_std`.
 
         Returns
         -------
         self
         """
         check_parameters(self, REGRESSOR_RULES)
-        previous = getattr(self, "_fit", None) if self.warm_start else None
-        draft = copy(self)
-        inputs, targets = check_training_data(draft, X, y, reset=previous is None)
-        weights = check_weights(sample_weight, len(targets))
-        structure = Structure.of(self)
-        refuse_huge_sparse(inputs, targets, structure.hidden_layer_sizes, self.activation)
+        previous = getattr(self, "_model", None) if self.warm_start else None
+        draft, table = copy(self), reading.as_table(X)
+        targets, names = reading.read_targets(y)
+        reading.refuse_samples_in_columns(table.shape, targets.shape)
+        columns, inputs = reading.read_training_inputs(draft, table, reset=previous is None)
+        weights = reading.read_weights(sample_weight, len(targets))
+        options = options_of(self, len(names))
+        reading.check_targets(targets, names, inputs.shape[0], weights, options.bounds)
         with (
             one_blas_thread(),
-            reporting_runner(self.n_jobs, self.n_restarts, self.verbose) as runner,
+            reporting_workers(self.n_jobs, self.n_restarts, self.verbose) as workers,
         ):
-            training = Training(
-                runner,
-                limits=Limits(*(getattr(self, name) for name in Limits._fields)),
-                damping=float(self.damping_init),
-                average=self.combine == "average",
-                seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
-            )
-            fit = fit_model(dense(inputs), targets, weights, structure, previous, training)
-        draft._adopt(fit._replace(target_names=target_names(y, targets)))
+            model = fit_model(columns, inputs, targets, weights, names, options, previous, workers)
+        draft._adopt(model)
         self.__dict__ = draft.__dict__
-        if fit.is_unfinished():
+        if model.training.is_unfinished():
             warnings.warn(
                 f"Training reached max_iter={self.max_iter} while the fit was still changing. "
                 "Raise max_iter, or go on with warm_start=True.",
@@ -227,21 +257,23 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
             )
         return self
 
-    def _adopt(self, fit: Fit) -> None:
-        """Set the public attributes from a fit, whether new or loaded."""
-        self._fit = fit
-        equation, network = fit.surrogate.equation, fit.surrogate.committee.network
-        best, diagnostics = fit.best, fit.diagnostics
-        self.coefs_ = equation.coefs
-        self.intercepts_ = equation.uncentred_intercepts()
-        self.log_inputs_ = equation.log_inputs
-        self.log_targets_ = equation.log_targets
+    def _adopt(self, model: FittedModel) -> None:
+        """Set the public attributes from a model, whether new or loaded."""
+        self._model = model
+        network, best, diagnostics = model.networks.network, model.training.best, model.diagnostics
+        columns = model.predictive.columns
+        self.kernel_share_ = float(model.kernel_shares.mean())
+        self.is_categorical_ = columns.categorical
+        self.categories_ = [
+            np.array(columns.levels[j], dtype=object) for j in np.flatnonzero(columns.categorical)
+        ]
+        self.log_inputs_ = model.logged_inputs
+        self.log_targets_ = model.logged_targets
         self.hidden_layer_sizes_ = network.sizes[1:-1]
         self.n_weights_ = network.n_weights
-        self.restarts_ = fit.restart_records()
-        members = [record for record in self.restarts_ if record["share"]]
-        self.effective_params_ = sum(each["share"] * each["effective_params"] for each in members)
-        self.noise_std_ = float(diagnostics.noise_std[0]) if fit.flat else diagnostics.noise_std
+        self.restarts_ = model.training.by_restart()
+        self.effective_params_ = model.training.effective_params
+        self.noise_std_ = float(diagnostics.noise_std[0]) if model.flat else diagnostics.noise_std
         self.log_evidence_ = best.log_evidence
         self.n_iter_ = len(best.history)
         self.stop_reason_ = best.stop_reason
@@ -251,24 +283,35 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         self.loo_predictions_ = self._like_y(diagnostics.loo_predictions)
         self.outliers_ = diagnostics.set_aside
 
+    @property
+    def coefs_(self) -> list[np.ndarray]:
+        check_is_fitted(self)
+        return _Layers(self._model.own_layers()[0])
+
+    @property
+    def intercepts_(self) -> list[np.ndarray]:
+        check_is_fitted(self)
+        return _Layers(self._model.own_layers()[1])
+
     def _like_y(self, table: np.ndarray) -> np.ndarray:
-        return table[:, 0] if self._fit.flat else table
+        return table[:, 0] if self._model.flat else table
 
     def _checked(self, X: ArrayLike) -> Any:
         check_is_fitted(self)
-        inputs = check_inputs(self, X)
-        if self._fit.structure.log_scale != "auto" and self.log_inputs_.any():
-            lowest = dense(inputs[:, self.log_inputs_]).min(axis=0)
-            if (lowest <= 0).any():
-                names = np.array(input_names(self))[self.log_inputs_][lowest <= 0].tolist()
+        inputs = reading.read_inputs(self, self._model.predictive.columns, X)
+        log_scale = self._model.training.options.log_scale
+        if log_scale != "auto" and self.log_inputs_.any():
+            refused = (dense(inputs[:, self.log_inputs_]) <= 0).any(axis=0)
+            if refused.any():
+                names = np.array(reading.input_names(self))[self.log_inputs_][refused].tolist()
                 raise ValueError(
-                    f"log_scale={self._fit.structure.log_scale!r} takes logarithms of {names}, "
+                    f"log_scale={log_scale!r} takes logarithms of {names}, "
                     "but X has zero or negative values there. log_scale='auto' accepts them."
                 )
         return inputs
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> Any:
-        """Predict the targets. For a logged target this is the median.
+        """Predict the targets: their mean, or their median if you asked for their logarithm.
 
         Parameters
         ----------
@@ -285,12 +328,15 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
             Only with `return_std`.
         """
         inputs = self._checked(X)
-        if return_std:
-            return tuple(map(self._like_y, self._fit.surrogate.mean_and_std(inputs)))
-        return self._like_y(by_blocks(self._fit.surrogate.equation.predict, inputs))
+        mean = self._like_y(self._model.predictive.mean(inputs))
+        return (mean, self._like_y(self._model.predictive.std(inputs))) if return_std else mean
 
     def predict_interval(
-        self, X: ArrayLike, confidence: float = 0.95, include_noise: bool = True
+        self,
+        X: ArrayLike,
+        confidence: float = 0.95,
+        include_noise: bool = True,
+        sample_weight: ArrayLike | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Give a central prediction interval. For a logged target it is asymmetric.
 
@@ -302,6 +348,9 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
             Probability of the interval, between 0 and 1.
         include_noise : bool, default=True
             Bound a new observation. If False, bound the underlying function.
+        sample_weight : float or array-like of shape (n_samples,), default=None
+            Of the new observations, on the scale of those given to `fit`. None stands for a
+            typical training row.
 
         Returns
         -------
@@ -311,7 +360,12 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         if not (isinstance(confidence, Real) and 0 < confidence < 1):
             raise ValueError(f"confidence must lie between 0 and 1, like 0.95. Got {confidence!r}.")
         inputs = self._checked(X)
-        lower, upper = self._fit.surrogate.interval(inputs, confidence, include_noise)
+        weights: Any = None if include_noise else np.inf
+        if include_noise and sample_weight is not None:
+            weights = reading.read_weights(sample_weight, inputs.shape[0])
+            if not weights.all():
+                raise ValueError("sample_weight must be positive: a weight of 0 has no interval.")
+        lower, upper = self._model.predictive.interval(inputs, confidence, weights)
         return self._like_y(lower), self._like_y(upper)
 
     def predict_gradient(self, X: ArrayLike) -> np.ndarray:
@@ -325,10 +379,35 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         Returns
         -------
         gradient : ndarray of shape (n_samples, n_outputs, n_features)
-            Without the middle axis if y was one-dimensional.
+            Without the middle axis if y was one-dimensional. Slopes are per day for dates and
+            durations, and zero for categories and missing cells.
         """
         inputs = self._checked(X)
-        return self._like_y(by_blocks(self._fit.surrogate.equation.gradient, inputs))
+        return self._like_y(self._model.predictive.gradient(inputs))
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Give R2, averaged over the targets. Missing cells of y are left out.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+
+        Returns
+        -------
+        score : float
+        """
+        predicted, measured = self.predict(X), reading.read_targets(y)[0]
+        predicted, measured = (table.reshape(len(table), -1) for table in (predicted, measured))
+        if predicted.shape != measured.shape:
+            raise ValueError(f"y has shape {measured.shape}, but expected {predicted.shape}.")
+        weights, seen = reading.read_weights(sample_weight, len(measured)), ~np.isnan(measured)
+        scores = [
+            r2_score(measured[rows, k], predicted[rows, k], sample_weight=weights[rows])
+            for k, rows in enumerate(seen.T)
+            if rows.sum() > 1
+        ]
+        return float(np.mean(scores)) if scores else np.nan
 
     def summary(self) -> Summary:
         """Report on the fit: size, noise, errors, input ranking and suspect rows.
@@ -339,4 +418,4 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
             Text to print, which a notebook shows as tables.
         """
         check_is_fitted(self)
-        return summarize(self, input_names(self))
+        return summarize(self._model, reading.input_names(self))

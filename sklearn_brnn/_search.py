@@ -1,24 +1,27 @@
 """Choosing the hidden size without a validation set."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn import get_config
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, MultiOutputMixin, RegressorMixin, clone
 from sklearn.utils import Tags
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from ._core.restarts import run_tasks
-from ._core.stopping import FAILED
+from ._network.stopping import FAILED
+from ._parallel import Workers
+from ._parameters import PARALLEL_RULES, Rule, are_counts, check_parameters, one_of
 from ._regressor import BayesianRegularizedMLPRegressor
 from ._summary import Summary
-from ._validation import PARALLEL_RULES, Rule, are_counts, check_parameters, one_of
 
-EVIDENCE_TIE = 3.0
-MSE_TIE = 1.25
-BROAD_SHARE = 0.1
+EVIDENCE_TIE = 3.0  # Odds of 20 to 1, below which a larger size has not shown its worth.
+MSE_TIE = 1.25  # Restarts of one size differ by this much.
+BROAD_SHARE = 0.1  # Of the curve's height: what looks level in a plot of it.
 
 _RULES: dict[str, Rule] = {
     "estimator": (
@@ -85,15 +88,34 @@ class HiddenSizeSearch(MetaEstimatorMixin, MultiOutputMixin, RegressorMixin, Bas
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
         return tags
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Route weights to the estimator's `fit`, `score`, or both, as it requests."""
+        mapping = (
+            MethodMapping().add(caller="fit", callee="fit").add(caller="score", callee="score")
+        )
+        router = MetadataRouter(owner=type(self).__name__)
+        return router.add(estimator=self.estimator, method_mapping=mapping)
+
+    def _routed(self, method: str, sample_weight: Any, metadata: dict[str, Any]) -> dict[str, Any]:
+        if sample_weight is not None:
+            metadata = metadata | {"sample_weight": sample_weight}
+        if not get_config()["enable_metadata_routing"]:
+            return metadata
+        return process_routing(self, method, **metadata)["estimator"][method]
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, **metadata: Any
+    ) -> Self:
         """Fit every size. Arguments are as for `BayesianRegularizedMLPRegressor.fit`."""
         check_parameters(self, _RULES)
         sizes = np.unique(range(1, 17) if self.sizes is None else self.sizes)
         models = [clone(self.estimator).set_params(hidden_layer_sizes=int(n)) for n in sizes]
-        tasks = [(model, X, y, sample_weight) for model in models]
-        pending = run_tasks(type(self.estimator).fit, tasks, self.n_jobs)
+        fit = partial(type(self.estimator).fit, **self._routed("fit", sample_weight, metadata))
+        tasks = [(model, X, y) for model in models]
+        pending = Workers(self.n_jobs).map(fit, tasks)
         models = list(tqdm(pending, "Sizes", len(tasks)) if self.verbose else pending)
 
         self.results_ = {"size": sizes} | _tabulate(models)
@@ -128,14 +150,24 @@ class HiddenSizeSearch(MetaEstimatorMixin, MultiOutputMixin, RegressorMixin, Bas
         return self._best.predict(X, return_std)
 
     def predict_interval(
-        self, X: ArrayLike, confidence: float = 0.95, include_noise: bool = True
+        self,
+        X: ArrayLike,
+        confidence: float = 0.95,
+        include_noise: bool = True,
+        sample_weight: ArrayLike | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Call the best estimator's `predict_interval`."""
-        return self._best.predict_interval(X, confidence, include_noise)
+        return self._best.predict_interval(X, confidence, include_noise, sample_weight)
 
     def predict_gradient(self, X: ArrayLike) -> np.ndarray:
         """Call the best estimator's `predict_gradient`."""
         return self._best.predict_gradient(X)
+
+    def score(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, **metadata: Any
+    ) -> float:
+        """Call the best estimator's `score`."""
+        return self._best.score(X, y, **self._routed("score", sample_weight, metadata))
 
     def summary(self) -> Summary:
         """Call the best estimator's `summary`."""

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-MOST_LISTED = 12
+from ._model import FittedModel
+from ._report.tuning import MOST_LISTED
+
 STOPS = {
     "tol": "evidence and effective parameters settled",
     "gradient_tol": "the gradient vanished",
@@ -34,7 +36,7 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
-def summarize(model: Any, inputs: list[str]) -> Summary:
+def summarize(model: FittedModel, inputs: list[str]) -> Summary:
     tables = [_overview(model, inputs), _errors(model), _ranking(model, inputs)]
     tables = [[[printable(cell) for cell in row] for row in table] for table in tables]
     summary = Summary("\n\n".join(map(_as_text, tables)))
@@ -48,40 +50,45 @@ def _listed(items: Any, mask: np.ndarray) -> str:
     return ", ".join(chosen) + more or "none"
 
 
-def _overview(model: Any, inputs: list[str]) -> Table:
-    fit = model._fit
-    committee, positions = fit.surrogate.committee, range(len(model.outliers_))
-    sizes = "-".join(map(str, committee.network.sizes))
-    members = f"{len(committee.shares)} of {len(fit.restarts)} restarts"
-    stop = f"{model.stop_reason_}: {STOPS[model.stop_reason_]}, at iteration {model.n_iter_}"
+def _overview(model: FittedModel, inputs: list[str]) -> Table:
+    training, report, network = model.training, model.diagnostics, model.networks.network
+    best, positions = training.best, range(len(report.set_aside))
+    sizes = "-".join(map(str, network.sizes))
+    restarts = f"{len(model.networks.shares)} of {len(training.restarts)} restarts"
+    stop = f"{best.stop_reason}: {STOPS[best.stop_reason]}, at iteration {len(best.history)}"
+    gamma = f"{training.effective_params:.1f} of {network.n_weights} weights"
+    share, predictive = model.kernel_shares.mean(), model.predictive
+    varying = np.zeros(len(model.target_names), dtype=bool)
+    if loudness := predictive.noise.loudness:
+        varying[predictive.scales.targets.used] = loudness.coefs.any(axis=1)
     return [
         ["Bayesian-regularized network", f"{len(positions)} training rows"],
-        ["Size", f"{sizes}, {committee.network.activation}, from {members}"],
-        [
-            "Effective parameters (gamma)",
-            f"{model.effective_params_:.1f} of {model.n_weights_} weights",
-        ],
-        ["Log evidence", f"{model.log_evidence_:.1f}"],
+        ["Kernel share", f"{share:.0%} Gaussian processes, {1 - share:.0%} networks"],
+        ["Size", f"{sizes}, {network.activation}, from {restarts}"],
+        ["Effective parameters (gamma)", gamma],
+        ["Log evidence", f"{best.log_evidence:.1f}"],
         ["Stop reason", stop],
-        ["Logged inputs", _listed(inputs, model.log_inputs_)],
-        ["Logged targets", _listed(fit.target_names, model.log_targets_)],
-        ["Ignored constant inputs", _listed(inputs, ~fit.surrogate.scales.inputs.used)],
-        ["Outliers set aside (rows from 0)", _listed(positions, model.outliers_)],
-        ["Other leave-one-out outliers", _listed(positions, fit.diagnostics.loo_outliers)],
+        ["Categorical inputs", _listed(inputs, predictive.columns.categorical)],
+        ["Logged inputs", _listed(inputs, model.logged_inputs)],
+        ["Logged targets", _listed(model.target_names, model.logged_targets)],
+        ["Targets whose noise varies", _listed(model.target_names, varying)],
+        ["Ignored constant inputs", _listed(inputs, ~model.used_inputs)],
+        ["Outliers set aside (rows from 0)", _listed(positions, report.set_aside)],
+        ["Other leave-one-out outliers", _listed(positions, report.loo_outliers)],
     ]
 
 
-def _errors(model: Any) -> Table:
-    report = model._fit.diagnostics
+def _errors(model: FittedModel) -> Table:
+    report = model.diagnostics
     figures = np.column_stack([report.noise_std, report.train_rmse, report.loo_rmse])
     return [["Target", "Noise std", "Training RMSE", "Leave-one-out RMSE"]] + [
         [name, *(f"{value:.4g}" for value in row)]
-        for name, row in zip(model._fit.target_names, figures, strict=True)
+        for name, row in zip(model.target_names, figures, strict=True)
     ]
 
 
-def _ranking(model: Any, inputs: list[str]) -> Table:
-    importances = model.feature_importances_
+def _ranking(model: FittedModel, inputs: list[str]) -> Table:
+    importances = model.diagnostics.importances
     order = np.argsort(-importances, kind="stable")
     top, rest = order[:MOST_LISTED], order[MOST_LISTED:]
     table = [["Input", "Importance"], *([inputs[i], f"{importances[i]:.3f}"] for i in top)]

@@ -1,6 +1,7 @@
 """Data and models that several test files use."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from sklearn_brnn import BayesianRegularizedMLPRegressor
@@ -14,6 +15,11 @@ def default(**settings):
 
 def quick(**settings):
     return default(**{"hidden_layer_sizes": 4, "n_restarts": 2, "tol": 0.02} | settings)
+
+
+def mixed(**settings):
+    """Quick networks, with Gaussian processes beside them."""
+    return quick(**{"kernel": True} | settings)
 
 
 def truth(X):
@@ -32,6 +38,34 @@ def power_laws(n_rows=50, seed=0):
     X = 10 ** rng.uniform([-7, 8], [-5, 10], (n_rows, 2))
     Y = np.column_stack([X[:, 0] ** 2 * X[:, 1], np.sqrt(X[:, 1]) / X[:, 0]])
     return X, Y * np.exp(0.01 * rng.standard_normal(Y.shape))
+
+
+def friedman(X):
+    a, b, c, d, e = X.T[:5]
+    return 10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * d + 5 * e
+
+
+def lab_table(n_rows=80, seed=0, noise=0.05):
+    """A frame with a number that has holes, a text, a boolean and a date; and its target."""
+    rng = np.random.default_rng(seed)
+    load, alloy = rng.uniform(-1, 1, n_rows), rng.integers(3, size=n_rows)
+    coated, days = rng.random(n_rows) < 0.5, rng.integers(300, size=n_rows)
+    y = np.sin(2 * load) + np.array([0, 1.5, -1])[alloy] + 0.5 * coated + days / 300
+    frame = pd.DataFrame(
+        {
+            "load": np.where(rng.random(n_rows) < 0.1, np.nan, load),
+            "alloy": np.array(["brass", "steel", "zinc"])[alloy],
+            "coated": coated,
+            "day": np.datetime64("2024-01-01") + days,
+        }
+    )
+    return frame, y + noise * rng.standard_normal(n_rows)
+
+
+def central_differences(function, X, step=1e-5):
+    """With the inputs on the last axis."""
+    steps = step * np.eye(X.shape[1])
+    return np.stack([function(X + h) - function(X - h) for h in steps], axis=-1) / (2 * step)
 
 
 def rmse(a, b):

@@ -10,9 +10,9 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from sklearn_brnn._core.forms import within_limit
-from sklearn_brnn._core.network import Network
-from sklearn_brnn._sizing import auto_size
+from sklearn_brnn._network.forms import within_limit
+from sklearn_brnn._network.layers import Network
+from sklearn_brnn._network.sizing import auto_size
 from sklearn_brnn.datasets import load_peeling
 from sklearn_brnn.plotting import TrainingDisplay
 
@@ -32,12 +32,14 @@ def with_first(array, value):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ((with_first(WIDER, np.nan), y), "X contains NaN"),
-        ((with_first(WIDER, np.inf), y), "X contains infinity"),
-        ((WIDER, with_first(y, np.nan)), "y contains NaN"),
-        ((FRAME.assign(alloy="steel"), y), r"text in columns \['alloy'\]"),
-        ((FRAME.assign(day=pd.Timestamp(0)), y), r"dates or times in columns \['day'\]"),
-        ((WIDER, ["high"] * 30), "y holds text"),
+        ((FRAME.assign(b=np.r_[0, 0, np.inf, y[3:]]), y), "infinity: column 'b' has inf in row 2"),
+        ((sparse.csr_array(with_first(WIDER, -np.inf)), y), "column 'x0' has -inf in row 0"),
+        ((WIDER, with_first(y, np.inf)), "y contains infinity: column 'y' has inf in row 0"),
+        ((WIDER, pd.DataFrame({"p": y, "q": np.nan})), "Column 'q' of y has no observed cell"),
+        ((FRAME.assign(c=["<0.01", *map(str, y[1:])]), y), "Column 'c' .* '<0.01' in row 0"),
+        ((FRAME.assign(c=["1,5", "2,5", "3"] * 10), y), "Column 'c' .* '1,5' in row 0"),
+        ((FRAME.assign(c=[f"run {i}" for i in range(30)]), y), "Column 'c' .* nearly every row"),
+        ((WIDER, ["high"] * 30), "of y holds text"),
         ((WIDER, y, with_first(np.ones(30), -1)), "Negative values in sample_weight"),
         ((WIDER, y, np.zeros(30)), "all zero"),
         ((WIDER, y, np.ones(3)), "sample_weight has shape"),
@@ -57,10 +59,35 @@ def test_bad_data(arguments, message):
 
 
 @pytest.mark.parametrize("name", default().get_params())
-@pytest.mark.parametrize("value", ["wrong", -0.5, [0]])
+@pytest.mark.parametrize("value", ["wrong", -0.5, [-0.5]])
 def test_bad_parameter(name, value):
     with pytest.raises(ValueError, match=f"'{name}' parameter"):
         default(**{name: value}).fit(X, y)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"target_bounds": (0, None)}, "outside target_bounds: column 'y' has -0.[0-9]+ in row 1"),
+        ({"target_bounds": (1, 0)}, "'target_bounds' parameter"),
+        ({"target_bounds": [(0, 1), None]}, "target_bounds has 2 entries, but y has 1"),
+        ({"noise_std": [0.1, 0.2]}, "noise_std has 2 entries, but y has 1"),
+        ({"categorical_features": ["c"]}, "'c', which is no column"),
+        ({"categorical_features": [2]}, "2, which is no column"),
+        ({"categorical_features": [True]}, "mask of 1 entries"),
+    ],
+)
+def test_parameters_that_do_not_suit_the_table(settings, message):
+    model = quick().fit(FRAME, y)
+    before = model.predict(FRAME)
+    with pytest.raises(ValueError, match=message):
+        model.set_params(**settings).fit(FRAME, np.r_[1, -0.5, y[2:]])
+    assert_array_equal(model.predict(FRAME), before)
+
+
+def test_a_kernel_on_a_long_table_is_refused():
+    with pytest.raises(ValueError, match="kernel=True would hold"):
+        default(kernel=True).fit(*wave(7000))
 
 
 def test_bad_prediction_arguments():
@@ -89,12 +116,12 @@ def test_a_size_past_the_limit_is_refused_before_it_allocates(inputs, hidden):
         tracemalloc.stop()
 
 
-@pytest.mark.parametrize("deep", [False, True])
+@pytest.mark.parametrize("signal_to_noise", [1, 1e6])
 @pytest.mark.parametrize("n_outputs", [1, 30, 1000])
 @pytest.mark.parametrize("n_inputs", [1, 50, 3000])
 @pytest.mark.parametrize("n_rows", [2, 300, 5999, 10**6])
-def test_auto_stays_within_the_limit(n_rows, n_inputs, n_outputs, deep):
-    hidden = auto_size(n_rows, n_inputs, n_outputs, deep=deep)
+def test_auto_stays_within_the_limit(n_rows, n_inputs, n_outputs, signal_to_noise):
+    hidden = auto_size(n_rows, n_inputs, n_outputs, signal_to_noise)
     assert within_limit(Network((n_inputs, *hidden, n_outputs), "tanh"), n_rows)
 
 

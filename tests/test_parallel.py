@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from sklearn_brnn import HiddenSizeSearch
 
-from .helpers import quick, wave
+from .helpers import lab_table, mixed, quick, wave
 
 X, y = wave(1200)
 
@@ -44,6 +45,53 @@ def test_blas_threads_are_restored_and_do_not_matter():
         assert threadpool_info() == before
     with threadpool_limits(1):
         assert_array_equal(model().fit(X, y).coefs_[0], two.coefs_[0])
+
+
+def test_the_whole_committee_is_bit_identical_on_more_workers():
+    frame, targets = lab_table(40)
+    Y = np.column_stack([targets, np.exp(targets)])
+    one, two = (mixed(n_jobs=n_jobs).fit(frame, Y).predict(frame, True) for n_jobs in (1, 2))
+    assert_array_equal(one, two)
+
+
+IN_A_POOL = """
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+from threadpoolctl import threadpool_info
+from sklearn_brnn._parallel import one_blas_thread
+
+def threads():
+    return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+def fit(began, may_end):
+    with one_blas_thread():
+        began.set()
+        may_end.wait()
+        return threads()
+
+before, running = threads(), []
+with ThreadPoolExecutor(3) as pool:
+    for _ in range(3):
+        began, may_end = Event(), Event()
+        running.append((pool.submit(fit, began, may_end), may_end))
+        began.wait()
+    for future, may_end in running:
+        may_end.set()
+        assert future.result() == {1}
+assert threads() == before
+"""
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="Accelerate cannot be limited")
+def test_fits_that_end_in_any_order_keep_the_limit_and_then_lift_it():
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "2", "OMP_NUM_THREADS": "2"}
+    assert subprocess.run([sys.executable, "-c", IN_A_POOL], env=environment).returncode == 0
+
+
+def test_fits_in_a_thread_pool_match_one_alone():
+    with ThreadPoolExecutor(3) as pool:
+        fits = list(pool.map(lambda _: quick().fit(X[:100], y[:100]).coefs_[0], range(3)))
+    assert_array_equal(fits, [quick().fit(X[:100], y[:100]).coefs_[0]] * 3)
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +124,7 @@ def test_dask_workers_give_the_local_result(client, build):
 INTERRUPTED = """
 import sys
 from joblib import parallel_config
-from tests.helpers import quick, wave
+from tests.helpers import lab_table, mixed, quick, wave
 X, y = wave(2000)
 model = quick(n_jobs=2).fit(X, y)
 before = model.predict(X)

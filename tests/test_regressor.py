@@ -6,10 +6,19 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
 
-from sklearn_brnn import _fitting
+from sklearn_brnn._selection import networks
 
-from .core.textbook import FUNCTIONS
-from .helpers import UNFINISHED_IS_FINE, default, error_on_wave, power_laws, quick, rmse, wave
+from .helpers import (
+    UNFINISHED_IS_FINE,
+    default,
+    error_on_wave,
+    power_laws,
+    quick,
+    rmse,
+    truth,
+    wave,
+)
+from .network.textbook import FUNCTIONS
 
 X, y = wave()
 PLAIN = {"log_scale": None, "likelihood": "gaussian"}
@@ -29,6 +38,33 @@ def test_coefs_give_predict(activation, hidden):
     model.fit(inputs, targets)
     assert_allclose(through_coefs(model, inputs), model.predict(inputs), atol=1e-7)
     assert model.hidden_layer_sizes_ == tuple(np.atleast_1d(hidden))
+
+
+def test_coefs_are_read_only():
+    model = quick().fit(X, y)
+    with pytest.raises(AttributeError, match="coefs_"):
+        model.coefs_ = []
+    with pytest.raises(TypeError, match="read-only"):
+        model.intercepts_[0] = np.zeros(4)
+    with pytest.raises(ValueError, match="read-only"):
+        model.coefs_[0][0, 0] = 1
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"kernel": False}, {"hidden_layer_sizes": 5}, {"activation": "relu"}, {"combine": "best"}],
+)
+def test_a_named_network_is_the_whole_prediction(settings):
+    model = default(n_restarts=2, **settings).fit(X, y)
+    assert model.kernel_share_ == 0
+    assert_allclose(through_coefs(model, X), model.predict(X), atol=1e-9)
+
+
+def test_coefs_give_the_mean_of_a_target_that_auto_has_logged():
+    inputs, targets = power_laws()
+    targets *= np.exp(0.3 * np.random.default_rng(1).standard_normal(targets.shape))
+    model = quick().fit(inputs, targets)
+    assert_allclose(np.exp(through_coefs(model, np.log(inputs))), model.predict(inputs))
 
 
 def test_coefs_work_between_logarithms():
@@ -102,13 +138,13 @@ def test_best_keeps_one_restart_and_average_several():
 
 
 def spoil_starts(monkeypatch, spoiled):
-    draw = _fitting.draw_start
+    draw = networks.draw_start
 
     def draw_start(model, index, *others):
         start = draw(model, index, *others)
         return start._replace(weights=start.weights * (np.nan if index in spoiled else 1))
 
-    monkeypatch.setattr(_fitting, "draw_start", draw_start)
+    monkeypatch.setattr(networks, "draw_start", draw_start)
 
 
 def test_a_failed_restart_is_dropped_and_recorded(monkeypatch):
@@ -160,6 +196,22 @@ def test_warm_start_learns_what_the_first_rows_did_not_show(n_first):
     targets = inputs[:, 0] + np.maximum(inputs[:, 0], 0) ** 2 * np.sin(4 * inputs[:, 1])
     model = default(warm_start=True).fit(inputs[:n_first], targets[:n_first]).fit(inputs, targets)
     assert rmse(model.loo_predictions_, targets) < 0.02
+
+
+def test_warm_start_chooses_again_as_the_table_grows():
+    inputs, targets = power_laws(260)
+    model = default(warm_start=True).fit(inputs[:3], targets[:3, 0])
+    assert not model.log_inputs_.any() or not model.log_targets_.any()
+    model.fit(inputs[:40], targets[:40, 0])
+    assert np.median(np.abs(model.predict(inputs) / targets[:, 0] - 1)) < 0.01
+
+
+def test_warm_start_carries_the_function_over_to_a_new_scale():
+    inputs = np.random.default_rng(0).uniform(-1, 1, (90, 2))
+    inputs[30:] = 0.3 * inputs[30:] + 0.6
+    targets = truth(inputs) + 0.01 * np.random.default_rng(1).standard_normal(90)
+    model = quick(warm_start=True).fit(inputs[:30], targets[:30]).fit(inputs, targets)
+    assert model.loss_curve_[0] < 3 * 0.01**2
 
 
 def test_warm_start_begins_afresh_for_another_size():

@@ -2,7 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn import config_context
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Ridge
+from sklearn.model_selection import cross_validate
 
 from sklearn_brnn import HiddenSizeSearch
 from sklearn_brnn._search import on_broad_minimum
@@ -55,3 +58,19 @@ def test_results_and_methods_are_the_best_estimators():
 def test_bad_parameter(name, value):
     with pytest.raises(ValueError, match=f"'{name}' parameter"):
         HiddenSizeSearch(quick()).set_params(**{name: value}).fit(X, y)
+
+
+def test_weights_are_routed_to_fit_and_score():
+    weights = np.linspace(0.1, 2, len(y))
+    expected = HiddenSizeSearch(quick(), sizes=[2]).fit(X[30:], y[30:], weights[30:])
+    with config_context(enable_metadata_routing=True):
+        model = quick().set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
+        search = HiddenSizeSearch(model, sizes=[2])
+        result = cross_validate(search, X, y, cv=2, params={"sample_weight": weights})
+    assert result["test_score"][0] == expected.score(X[:30], y[:30], weights[:30])
+
+
+def test_warning_filters_reach_the_workers():
+    """The tests turn this warning into an error."""
+    with pytest.raises(ConvergenceWarning):
+        HiddenSizeSearch(quick(max_iter=3), sizes=[1, 2], n_jobs=2).fit(X, y)

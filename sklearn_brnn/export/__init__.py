@@ -3,8 +3,8 @@
 from typing import Any
 
 from ._languages import LANGUAGES
+from ._listing import describe
 from ._names import check_name
-from ._program import describe
 
 __all__ = ["to_source"]
 
@@ -13,7 +13,8 @@ def to_source(model: Any, language: str, name: str = "predict") -> str:
     """Write a fitted model as a function that needs no library.
 
     Scaling and logarithms are included. A header comment lists the inputs in order, with
-    their training ranges.
+    their training ranges and the numbers that stand for a category's levels. If the model has
+    Gaussian processes, the code holds the training inputs.
 
     Parameters
     ----------
@@ -34,4 +35,4 @@ def to_source(model: Any, language: str, name: str = "predict") -> str:
     if not isinstance(language, str) or language not in LANGUAGES:
         raise ValueError(f"language must be one of {list(LANGUAGES)}. Got {language!r}.")
     check_name(name, language)
-    return "\n".join(LANGUAGES[language](describe(model), name)) + "\n"
+    return "\n".join(LANGUAGES[language](describe(model)).file(name)) + "\n"

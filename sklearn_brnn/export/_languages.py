@@ -1,167 +1,148 @@
-"""A program as lines of Python, C, Fortran and MATLAB.
+"""A program as lines of Python, C, Fortran and MATLAB."""
 
-Layer n turns h(n-1) into h(n) with weights w(n), biases b(n) and centres c(n). Weights are
-listed unit by unit. Logistic units go through tanh, which cannot overflow.
-"""
+from textwrap import wrap
+from typing import ClassVar
 
-from collections.abc import Iterator
+from .._program import Affine
+from ._printer import PER_LINE, Lines, Printer
 
-import numpy as np
-
-from .._scaling import MAX_EXPONENT
-from ._program import Layer, Program
-
-Lines = Iterator[str]
-PER_LINE = 3
-SMOOTH = {"identity": "z", "tanh": "tanh(z)", "logistic": "(1 + tanh(z / 2)) / 2"}
+FORTRAN_WIDTH = 120
 
 
-def _header(program: Program, mark: str, entry: str, base: int) -> Lines:
-    yield f"{mark} A Bayesian-regularized network, written by sklearn-brnn."
-    yield f"{mark} Outside the training ranges it extrapolates."
-    for variable, texts in [("x", program.inputs), ("y", program.outputs)]:
-        for index, text in enumerate(texts, start=base):
-            yield f"{mark}   {variable}{entry.format(index)}  {text}"
-    yield from (f"{mark} {note}" for note in program.notes)
+class Python(Printer):
+    mark, element, base, power, nan = "#", "{name}[{index}]", 0, "({0} * {0})", "math.nan"
+    calls: ClassVar = {name: f"math.{name}({{0}})" for name in ("exp", "log", "sqrt", "tanh")} | {
+        "max": "max({0}, {1})",
+        "min": "min({0}, {1})",
+    }
+    loop, when = ("for {i} in range({start}, {stop}):",), ("if {0}:",)
+
+    def affine(self, step: Affine, n_rows: int, n_columns: int) -> Lines:
+        yield f"for i in range({n_rows}):"
+        yield f"    z = zip({step.matrix}[{n_columns} * i : {n_columns} * (i + 1)], {step.source})"
+        yield f"    {step.target}[i] = {step.bias}[i] + sum(u * v for u, v in z)"
+
+    def file(self, name: str) -> Lines:
+        source, result = self.listing.source, self.listing.result
+        yield from self.header("[{}]")
+        yield from [f"def {name}(x):", "    import math", ""]
+        for constant, values in self.program.constants.items():
+            yield f"    {constant} = ("
+            yield from (f"        {line}," for line in self.number_lines(values))
+            yield "    )"
+        yield from (f"    {key} = [0.0] * {size}" for key, size in self.program.vectors.items())
+        yield f"    {source} = [float(z) for z in x]"
+        yield f"    if len({source}) != {len(self.listing.inputs)}:"
+        yield f'        raise ValueError("x must have {len(self.listing.inputs)} values")'
+        yield from self.statements(self.program.body)
+        yield f"    return {result}" + "[0]" * self.listing.flat
 
 
-def _constants(program: Program) -> Iterator[tuple[str, np.ndarray]]:
-    for n, layer in enumerate(program.layers, start=1):
-        if layer.centre is not None:
-            yield f"c{n}", layer.centre
-        yield f"w{n}", layer.matrix.T
-        yield f"b{n}", layer.bias
+class C(Printer):
+    mark, element, base, power, nan = "//", "{name}[{index}]", 0, "({0} * {0})", "NAN"
+    calls: ClassVar = {"max": "({0} < {1} ? {1} : {0})", "min": "({0} > {1} ? {1} : {0})"}
+    assign = "{0} = {1};"
+    loop, when = ("for (int {i} = {start}; {i} < {stop}; {i}++) {{", "}}"), ("if ({0}) {{", "}}")
+
+    def affine(self, step: Affine, n_rows: int, n_columns: int) -> Lines:
+        term = f"{step.matrix}[{n_columns} * i + j] * {step.source}[j]"
+        yield f"for (int i = 0; i < {n_rows}; i++) {{"
+        yield f"    {step.target}[i] = {step.bias}[i];"
+        yield f"    for (int j = 0; j < {n_columns}; j++) {step.target}[i] += {term};"
+        yield "}"
+
+    def file(self, name: str) -> Lines:
+        listing, program = self.listing, self.program
+        yield from self.header("[{}]")
+        yield from ["#include <math.h>", "", f"void {name}(const double *x, double *y)", "{"]
+        for constant, values in program.constants.items():
+            yield f"    static const double {constant}[{values.size}] = {{"
+            yield from (f"        {line}," for line in self.number_lines(values))
+            yield "    };"
+        yield from (f"    double {key}[{size}];" for key, size in program.vectors.items())
+        yield from (f"    double {scalar};" for scalar in program.scalars)
+        yield f"    for (int i = 0; i < {len(listing.inputs)}; i++) {listing.source}[i] = x[i];"
+        yield from self.statements(program.body)
+        yield f"    for (int i = 0; i < {len(listing.outputs)}; i++) y[i] = {listing.result}[i];"
+        yield "}"
 
 
-def _number_lines(values: np.ndarray, style: str = "") -> list[str]:
-    numbers = [format(value, style) for value in values.ravel().tolist()]
-    return [", ".join(numbers[i : i + PER_LINE]) for i in range(0, len(numbers), PER_LINE)]
+class Fortran(Printer):
+    mark, element, base, power, unequal = "!", "{name}({index})", 1, "{0}**2", "/="
+    nan, indent = "ieee_value(0d0, ieee_quiet_nan)", "  "
+    calls: ClassVar = {"max": "merge({1}, {0}, {0} < {1})", "min": "merge({1}, {0}, {0} > {1})"}
+    loop, when = ("do {i} = {start}, {last}", "end do"), ("if ({0}) then", "end if")
+
+    def number(self, value: float) -> str:
+        digits = super().number(value)
+        return digits.replace("e", "d") if "e" in digits else f"{digits}d0"
+
+    def affine(self, step: Affine, n_rows: int, n_columns: int) -> Lines:
+        row = f"{step.matrix}({n_columns} * (j - 1) + 1:{n_columns} * j)"
+        yield f"do j = 1, {n_rows}"
+        yield f"  {step.target}(j) = {step.bias}(j) + dot_product({row}, {step.source})"
+        yield "end do"
+
+    def file(self, name: str) -> Lines:
+        listing, program, real = self.listing, self.program, "  double precision"
+        body = list(self.statements(program.body))
+        yield from self.header("({})")
+        yield f"subroutine {name}(x, y)"
+        if any(self.nan in line for line in body):
+            yield "  use, intrinsic :: ieee_arithmetic, only: ieee_value, ieee_quiet_nan"
+        yield "  implicit none"
+        yield f"{real}, intent(in) :: x({len(listing.inputs)})"
+        yield f"{real}, intent(out) :: y({len(listing.outputs)})"
+        yield from (f"{real} :: {key}({size})" for key, size in program.vectors.items())
+        yield from (f"{real} :: {scalar}" for scalar in program.scalars)
+        counters = program.counters + ["j"] * any("do j" in line for line in body)
+        yield from (f"  integer :: {counter}" for counter in counters)
+        yield from (f"{real}, save :: {key}({a.size})" for key, a in program.constants.items())
+        # One statement a line, since the standard limits continuation lines.
+        for constant, values in program.constants.items():
+            for index, line in enumerate(self.number_lines(values)):
+                span = f"{PER_LINE * index + 1}:{min(PER_LINE * (index + 1), values.size)}"
+                yield f"  data {constant}({span}) /{line}/"
+        yield f"  {listing.source} = x"
+        for line in body:
+            yield " &\n".join(wrap(line, FORTRAN_WIDTH, subsequent_indent=" " * 8, **_WHOLE_WORDS))
+        yield from [f"  y = {listing.result}", f"end subroutine {name}"]
 
 
-def _numbered(program: Program) -> Iterator[tuple[int, str, Layer]]:
-    """Each layer's number, the variable that it reads, and the layer."""
-    return ((n, f"h{n - 1}", layer) for n, layer in enumerate(program.layers, start=1))
+_WHOLE_WORDS: dict = {"break_long_words": False, "break_on_hyphens": False}
 
 
-def python(program: Program, name: str) -> Lines:
-    formulas = {key: text.replace("tanh", "math.tanh") for key, text in SMOOTH.items()}
-    formulas["relu"] = "max(z, 0.0)"
-    yield from _header(program, "#", "[{}]", 0)
-    yield from [f"def {name}(x):", "    import math", ""]
-    for constant, values in _constants(program):
-        yield f"    {constant} = ("
-        for row in np.atleast_2d(values):
-            lines = [f"{line}," for line in _number_lines(row)]
-            text = "\n        ".join(lines)
-            yield f"        ({text})," if values.ndim == 2 else f"        {text}"
-        yield "    )"
-    yield "    h0 = [float(z) for z in x]"
-    yield f"    if len(h0) != {len(program.inputs)}:"
-    yield f'        raise ValueError("x must have {len(program.inputs)} values")'
-    for n, h, layer in _numbered(program):
-        for i, floor in layer.floors.items():
-            yield f"    {h}[{i}] = math.log(max({h}[{i}], {floor}))"
-        if layer.centre is not None:
-            yield f"    {h} = [z - c for z, c in zip({h}, c{n})]"
-        yield f"    h{n} = [b + sum(u * v for u, v in zip(w, {h})) for w, b in zip(w{n}, b{n})]"
-        if layer.activation != "identity":
-            yield f"    h{n} = [{formulas[layer.activation]} for z in h{n}]"
-    yield f"    y = h{len(program.layers)}"
-    yield from (f"    y[{k}] = math.exp(min(y[{k}], {MAX_EXPONENT}))" for k in program.exponentials)
-    yield "    return y[0]" if program.flat else "    return y"
+class Matlab(Printer):
+    mark, element, base, power, unequal, nan = "%", "{name}({index})", 1, "{0}^2", "~=", "NaN"
+    # MATLAB's max and min would drop a NaN.
+    calls: ClassVar = {"max": "(max({0}, {1}) + 0 * {0})", "min": "(min({0}, {1}) + 0 * {0})"}
+    assign, indent = "{0} = {1};", "  "
+    loop, when = ("for {i} = {start}:{last}", "end"), ("if {0}", "end")
+
+    def affine(self, step: Affine, n_rows: int, n_columns: int) -> Lines:
+        matrix = f"reshape({step.matrix}, {n_columns}, {n_rows})"
+        yield f"{step.target} = {step.source} * {matrix} + {step.bias};"
+
+    def file(self, name: str) -> Lines:
+        listing, n_inputs = self.listing, len(self.listing.inputs)
+        yield f"function y = {name}(x)"
+        yield from self.header("(:, {})")
+        for constant, values in self.program.constants.items():
+            yield (
+                f"  {constant} = [ ...\n    " + ", ...\n    ".join(self.number_lines(values)) + "];"
+            )
+        yield from (f"  {key} = zeros(1, {size});" for key, size in self.program.vectors.items())
+        yield f"  if size(x, 2) == 1 && size(x, 1) == {n_inputs}, x = x'; end"
+        yield f"  if size(x, 2) ~= {n_inputs}, error('x must have {n_inputs} columns'); end"
+        yield f"  y = zeros(size(x, 1), {len(listing.outputs)});"
+        yield from ["  for i = 1:size(x, 1)", f"    {listing.source} = double(x(i, :));"]
+        yield from self.statements(self.program.body, depth=2)
+        yield from [f"    y(i, :) = {listing.result};", "  end", "end"]
 
 
-def c(program: Program, name: str) -> Lines:
-    formulas = SMOOTH | {"relu": "z < 0 ? 0 : z"}
-    yield from _header(program, "//", "[{}]", 0)
-    yield from ["#include <math.h>", "", f"void {name}(const double *x, double *y)", "{"]
-    for constant, values in _constants(program):
-        yield f"    static const double {constant}[{values.size}] = {{"
-        yield from (f"        {line}," for line in _number_lines(values))
-        yield "    };"
-    yield f"    double h0[{len(program.inputs)}];"
-    yield f"    for (int i = 0; i < {len(program.inputs)}; i++) h0[i] = x[i];"
-    for n, h, layer in _numbered(program):
-        fan_in, units = layer.matrix.shape
-        for i, floor in layer.floors.items():
-            yield f"    {h}[{i}] = log({h}[{i}] < {floor} ? {floor} : {h}[{i}]);"
-        if layer.centre is not None:
-            yield f"    for (int i = 0; i < {fan_in}; i++) {h}[i] -= c{n}[i];"
-        yield f"    double h{n}[{units}];"
-        yield f"    for (int j = 0; j < {units}; j++) {{"
-        yield f"        double z = b{n}[j];"
-        yield f"        for (int i = 0; i < {fan_in}; i++) z += w{n}[{fan_in} * j + i] * {h}[i];"
-        yield f"        h{n}[j] = {formulas[layer.activation]};"
-        yield "    }"
-    yield f"    for (int j = 0; j < {len(program.outputs)}; j++) y[j] = h{len(program.layers)}[j];"
-    for k in program.exponentials:
-        yield f"    y[{k}] = exp(y[{k}] > {MAX_EXPONENT} ? {MAX_EXPONENT} : y[{k}]);"
-    yield "}"
-
-
-def fortran(program: Program, name: str) -> Lines:
-    def number(value: float) -> str:
-        return f"{value:.16e}".replace("e", "d")
-
-    formulas = SMOOTH | {"relu": "merge(0d0, z, z < 0)"}
-    yield from _header(program, "!", "({})", 1)
-    yield from [f"subroutine {name}(x, y)", "  implicit none"]
-    yield f"  double precision, intent(in) :: x({len(program.inputs)})"
-    yield f"  double precision, intent(out) :: y({len(program.outputs)})"
-    yield f"  double precision :: z, h0({len(program.inputs)})"
-    yield from (f"  double precision :: h{n}({len(la.bias)})" for n, _, la in _numbered(program))
-    yield "  integer :: j"
-    yield from (f"  double precision :: {key}({array.size})" for key, array in _constants(program))
-    # One statement a line, since the standard limits continuation lines.
-    for constant, values in _constants(program):
-        for index, line in enumerate(_number_lines(values, ".16e")):
-            span = f"{PER_LINE * index + 1}:{min(PER_LINE * (index + 1), values.size)}"
-            yield f"  data {constant}({span}) /{line.replace('e', 'd')}/"
-    yield "  h0 = x"
-    for n, h, layer in _numbered(program):
-        fan_in, units = layer.matrix.shape
-        for i, floor in layer.floors.items():
-            yield f"  if ({h}({i + 1}) < {number(floor)}) {h}({i + 1}) = {number(floor)}"
-            yield f"  {h}({i + 1}) = log({h}({i + 1}))"
-        if layer.centre is not None:
-            yield f"  {h} = {h} - c{n}"
-        yield f"  do j = 1, {units}"
-        yield f"    z = b{n}(j) + dot_product(w{n}({fan_in} * (j - 1) + 1:{fan_in} * j), {h})"
-        yield f"    h{n}(j) = {formulas[layer.activation]}"
-        yield "  end do"
-    yield f"  y = h{len(program.layers)}"
-    limit = f"{MAX_EXPONENT}d0"
-    for y in (f"y({k + 1})" for k in program.exponentials):
-        yield f"  {y} = exp(merge({limit}, {y}, {y} > {limit}))"
-    yield f"end subroutine {name}"
-
-
-def matlab(program: Program, name: str) -> Lines:
-    formulas = SMOOTH | {"relu": "z .* (z > 0)"}
-    n_inputs = len(program.inputs)
-    yield f"function y = {name}(x)"
-    yield from _header(program, "%", "(:, {})", 1)
-    for constant, values in _constants(program):
-        yield f"  {constant} = [ ..."
-        for row in np.atleast_2d(values):
-            yield "    " + ", ...\n    ".join(_number_lines(row)) + "; ..."
-        yield "  ];"
-    yield "  h0 = double(x);"
-    yield f"  if size(h0, 2) == 1 && size(h0, 1) == {n_inputs}, h0 = h0'; end"
-    yield f"  if size(h0, 2) ~= {n_inputs}, error('x must have {n_inputs} columns'); end"
-    for n, h, layer in _numbered(program):
-        for i, floor in layer.floors.items():
-            yield f"  {h}({h}(:, {i + 1}) < {floor}, {i + 1}) = {floor};"
-            yield f"  {h}(:, {i + 1}) = log({h}(:, {i + 1}));"
-        if layer.centre is not None:
-            yield f"  {h} = {h} - c{n};"
-        yield f"  z = {h} * w{n}' + b{n};"
-        yield f"  h{n} = {formulas[layer.activation]};"
-    yield f"  y = h{len(program.layers)};"
-    for k in program.exponentials:
-        yield f"  y(y(:, {k + 1}) > {MAX_EXPONENT}, {k + 1}) = {MAX_EXPONENT};"
-        yield f"  y(:, {k + 1}) = exp(y(:, {k + 1}));"
-    yield "end"
-
-
-LANGUAGES = {"python": python, "c": c, "fortran": fortran, "matlab": matlab}
+LANGUAGES: dict[str, type[Printer]] = {
+    "python": Python,
+    "c": C,
+    "fortran": Fortran,
+    "matlab": Matlab,
+}

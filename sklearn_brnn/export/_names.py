@@ -4,7 +4,7 @@ import keyword
 import re
 from typing import Any
 
-_OWN_VARIABLES = r"[xyzij]|[hwbc]\d+"
+_OWN_VARIABLES = r"[xyzij]|[hwci]\d+"
 _C_MATH = """acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh drem erf erfc exp
 exp2 exp10 expm1 fabs fdim finite floor fma fmax fmin fmod frexp gamma hypot ilogb isinf isnan j0
 j1 jn ldexp lgamma llrint llround log log10 log1p log2 logb lrint lround modf nan nearbyint
@@ -20,11 +20,33 @@ _MATLAB_WORDS = """break case catch classdef continue do else elseif end end_try
 end_unwind_protect endfor endfunction endif endswitch endwhile for function global if otherwise
 parfor persistent return spmd switch try until unwind_protect while"""
 
+_FORTRAN_WORDS = """allocatable allocate associate block call case character close common complex
+contains continue cycle data deallocate dimension do double else elseif end enddo endif entry
+equivalence exit external forall format function goto if implicit include inquire integer intent
+interface intrinsic logical module namelist none only open optional parameter pointer precision
+print private procedure program public read recursive result return rewind save select stop
+subroutine target then type use where while write ieee_arithmetic ieee_quiet_nan ieee_value"""
+# A call to a subroutine that is named like an intrinsic may reach the intrinsic.
+_FORTRAN_INTRINSICS = """abs achar acos acosh adjustl adjustr aimag aint all allocated alog alog10
+amax1 amin1 amod anint any asin asinh associated atan atan2 atanh bessel_j0 bessel_j1 bessel_jn
+bessel_y0 bessel_y1 bessel_yn bge bgt bit_size ble blt btest ceiling char cmplx conjg cos cosh
+count cpu_time cshift dabs date_and_time dble dcos dexp digits dim dlog dot_product dprod dsin
+dsqrt dtanh eoshift epsilon erf erfc execute_command_line exp exponent findloc float floor fraction
+gamma get_command huge hypot iabs iachar iall iand iany ibclr ibits ibset ichar ieor ifix index int
+ior iparity ishft ishftc kind lbound leadz len len_trim lge lgt lle llt log log10 log_gamma matmul
+max maxexponent maxloc maxval merge min minexponent minloc minval mod modulo move_alloc mvbits
+nearest new_line nint norm2 not null pack parity popcnt poppar present product radix random_number
+random_seed range rank real reduce repeat reshape rrspacing scale scan set_exponent shape sign sin
+sinh size sngl spacing spread sqrt storage_size sum system_clock tan tanh tiny trailz transfer
+transpose trim ubound unpack verify"""
+_PYTHON_CALLS = "float len math max min range sum zip ValueError"
+_MATLAB_CALLS = "NaN double error exp log max min reshape size sqrt tanh zeros"
+
 RESERVED = {
-    "python": {*keyword.kwlist, "math", "float", "len", "max", "min", "sum", "zip", "ValueError"},
+    "python": {*keyword.kwlist, *_PYTHON_CALLS.split()},
     "c": {*_C_WORDS.split(), *(name + end for name in _C_MATH.split() for end in ("", "f", "l"))},
-    "fortran": {"dot_product", "exp", "log", "merge", "tanh"},
-    "matlab": {*_MATLAB_WORDS.split(), "double", "error", "exp", "log", "size", "tanh"},
+    "fortran": {*_FORTRAN_WORDS.split(), *_FORTRAN_INTRINSICS.split()},
+    "matlab": {*_MATLAB_WORDS.split(), *_MATLAB_CALLS.split()},
 }
 
 

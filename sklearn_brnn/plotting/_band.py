@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 
+from .._blocks import dense
+from .._data.reading import as_table, read_targets
+from .._lookup import find_fitted
+from .._parameters import is_integer
 from .._regressor import BayesianRegularizedMLPRegressor
-from .._validation import dense, is_integer
-from ._common import find_fitted, new_axes
+from ._common import new_axes
+from ._sweep import axis_values, column_of, is_present, sweep
 
 Points = tuple[np.ndarray, np.ndarray]
 
@@ -77,6 +80,8 @@ class PredictionBandDisplay:
     ) -> Self:
         """Vary one input over the range of the points, with the others at their medians.
 
+        Other categories are at their most common level. A category is drawn level by level.
+
         Parameters
         ----------
         estimator : regressor, search or pipeline
@@ -96,32 +101,35 @@ class PredictionBandDisplay:
         -------
         display : PredictionBandDisplay
         """
-        target_names = find_fitted(estimator, BayesianRegularizedMLPRegressor)._fit.target_names
-        table = _table(X)
-        names = list(getattr(X, "columns", [f"x{i}" for i in range(table.shape[1])]))
-        column, output = (
-            _position(feature, names, "feature"),
-            _position(target, target_names, "target"),
-        )
+        regressor, steps = find_fitted(estimator, BayesianRegularizedMLPRegressor)
+        target_names, table = regressor._model.target_names, dense(as_table(X))
+        names = list(getattr(table, "columns", [f"x{i}" for i in range(table.shape[1])]))
+        column = _position(feature, names, "feature")
+        output = _position(target, target_names, "target")
+        tables = [table] if X_test is None else [table, dense(as_table(X_test))]
+        categorical = np.zeros(len(names), dtype=bool) if steps else regressor.is_categorical_
+        grid, rows = sweep(tables, column, categorical)
 
-        def points(X: Any, y: Any) -> Points | None:
-            if X is None or y is None:
+        def points(table: Any, y: Any) -> Points | None:
+            if y is None:
                 return None
-            return _table(X)[:, column].astype(float), _table(y)[:, output].astype(float)
+            inputs = axis_values(column_of(table, column), categorical[column])
+            targets = read_targets(y)[0].reshape(len(inputs), -1)[:, output]
+            shown = is_present(inputs)
+            return inputs[shown], targets[shown]
 
-        seen = np.concatenate([_table(each)[:, column] for each in (X, X_test) if each is not None])
-        grid = np.linspace(float(seen.min()), float(seen.max()), 200)
-        rows = np.repeat(np.sort(table, axis=0)[None, (len(table) - 1) // 2], len(grid), axis=0)
-        rows = rows.astype(object)
-        rows[:, column] = grid
-        sweep = type(X)(rows, columns=names).infer_objects() if hasattr(X, "columns") else rows
-        answers = _answers(estimator, sweep, confidence, include_noise)
+        for _, step in steps:
+            rows = step.transform(rows)
+        answers = (
+            regressor.predict(rows),
+            *regressor.predict_interval(rows, confidence, include_noise),
+        )
         return cls(
             grid,
-            *(_table(answer)[:, output] for answer in answers),
+            *(answer.reshape(len(grid), -1)[:, output] for answer in answers),
             confidence=confidence,
-            train=points(X, y),
-            test=points(X_test, y_test),
+            train=points(table, y),
+            test=None if X_test is None else points(tables[1], y_test),
             feature_name=str(names[column]),
             target_name=target_names[output],
         ).plot(ax)
@@ -129,11 +137,17 @@ class PredictionBandDisplay:
     def plot(self, ax: Any = None) -> Self:
         """Draw in the given axes, or in a new figure."""
         ax = new_axes() if ax is None else ax
-        (self.line_,) = ax.plot(self.grid, self.prediction, label="Prediction")
-        self.band_ = ax.fill_between(
-            self.grid, self.lower, self.upper, color=self.line_.get_color(), alpha=0.25,
-            linewidth=0, label=f"{100 * self.confidence:g}% interval",
-        )  # fmt: skip
+        label = f"{100 * self.confidence:g}% interval"
+        if self.grid.dtype.kind == "U":
+            (self.line_,) = ax.plot(self.grid, self.prediction, "_", ms=24, label="Prediction")
+            style = {"color": self.line_.get_color(), "alpha": 0.25, "linewidth": 24}
+            self.band_ = ax.vlines(self.grid, self.lower, self.upper, label=label, **style)
+            ax.set_xticks(self.grid, self.grid, parse_math=False)
+            ax.margins(x=0.5 / len(self.grid))
+        else:
+            (self.line_,) = ax.plot(self.grid, self.prediction, label="Prediction")
+            style = {"color": self.line_.get_color(), "alpha": 0.25, "linewidth": 0}
+            self.band_ = ax.fill_between(self.grid, self.lower, self.upper, label=label, **style)
         if self.train is not None:
             ax.scatter(*self.train, s=14, color="black", zorder=3, label="Training")
         if self.test is not None:
@@ -145,24 +159,9 @@ class PredictionBandDisplay:
         return self
 
 
-def _table(values: Any) -> np.ndarray:
-    table = np.asarray(dense(values))
-    return table.reshape(len(table), -1)
-
-
 def _position(key: int | str, names: Sequence, what: str) -> int:
     if is_integer(key) and -len(names) <= int(key) < len(names):
         return int(key)
     if key not in names:
         raise ValueError(f"{what} must be a position or one of {list(names)}. Got {key!r}.")
     return names.index(key)
-
-
-def _answers(estimator: Any, X: Any, *options: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Prediction, lower end and upper end."""
-    if isinstance(estimator, Pipeline):
-        X = estimator[:-1].transform(X) if len(estimator) > 1 else X
-        return _answers(estimator[-1], X, *options)
-    if hasattr(estimator, "best_estimator_"):
-        return _answers(estimator.best_estimator_, X, *options)
-    return estimator.predict(X), *estimator.predict_interval(X, *options)

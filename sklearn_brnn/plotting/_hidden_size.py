@@ -4,8 +4,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._lookup import find_fitted
 from .._search import HiddenSizeSearch
-from ._common import find_fitted, new_axes
+from ._common import new_axes
 
 LABELS = {
     "mse": "Training MSE",
@@ -43,7 +44,7 @@ class HiddenSizeDisplay:
         cls, estimator: Any, *, metric: str = "mse", name: str | None = None, ax: Any = None
     ) -> Self:
         """Plot a fitted `HiddenSizeSearch`. The other arguments are as for `plot`."""
-        search = find_fitted(estimator, HiddenSizeSearch)
+        search, _ = find_fitted(estimator, HiddenSizeSearch)
         return cls(search.results_, search.best_size_).plot(ax, metric=metric, name=name)
 
     def plot(self, ax: Any = None, *, metric: str = "mse", name: str | None = None) -> Self:

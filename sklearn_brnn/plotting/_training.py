@@ -4,8 +4,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._lookup import find_fitted
 from .._regressor import BayesianRegularizedMLPRegressor
-from ._common import find_fitted, new_axes
+from ._common import new_axes
 
 PANELS = {
     "mse": "Training MSE",
@@ -42,7 +43,7 @@ class TrainingDisplay:
     @classmethod
     def from_estimator(cls, estimator: Any, *, ax: Any = None) -> Self:
         """Plot the best restart of a fitted regressor, search or pipeline, in four axes `ax`."""
-        model = find_fitted(estimator, BayesianRegularizedMLPRegressor)
+        model, _ = find_fitted(estimator, BayesianRegularizedMLPRegressor)
         return cls(model.history_, model.stop_reason_).plot(ax)
 
     def plot(self, ax: Any = None) -> Self:

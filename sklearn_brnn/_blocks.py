@@ -1,0 +1,25 @@
+"""Long tables are taken in blocks of rows, so that workspaces stay small."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+BLOCK_ROWS = 1024
+
+
+def dense(table: Any) -> np.ndarray:
+    return table.toarray() if sparse.issparse(table) else table
+
+
+def row_blocks(n_rows: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, n_rows, size)]
+
+
+def by_blocks(function: Callable, table: Any, size: int = BLOCK_ROWS) -> np.ndarray:
+    """Apply a function to dense blocks, and join the results along their first axis."""
+    if table.shape[0] <= size:
+        return function(dense(table))
+    blocks = row_blocks(table.shape[0], size)
+    return np.concatenate([function(dense(table[rows])) for rows in blocks])

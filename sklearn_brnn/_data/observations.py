@@ -1,0 +1,127 @@
+"""The training table in a canonical form: sorted, with copies of a row merged."""
+
+from hashlib import sha256
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.neighbors import NearestNeighbors
+
+from . import tuning
+from .columns import Columns
+
+
+class Observations(NamedTuple):
+    """Distinct rows, each standing for `counts` readings of total weight `weights`.
+
+    Rows that share a `site` have the same inputs: they are replicates. A weight of 1 here is
+    `weight_unit` on the user's scale.
+    """
+
+    X: np.ndarray
+    Y: np.ndarray
+    weights: np.ndarray
+    counts: np.ndarray
+    site: np.ndarray
+    columns: Columns
+    weight_unit: float
+
+    @property
+    def site_starts(self) -> np.ndarray:
+        return np.flatnonzero(np.diff(self.site, prepend=-1))
+
+    def take(self, chosen: np.ndarray) -> "Observations":
+        """The rows in a mask, with sites numbered afresh and a mean weight of 1 again."""
+        if chosen.all():
+            return self
+        weights, counts = self.weights[chosen], self.counts[chosen]
+        mean = weights.sum() / counts.sum()
+        site = np.unique(self.site[chosen], return_inverse=True)[1]
+        return Observations(
+            self.X[chosen], self.Y[chosen], weights / mean, counts, site, self.columns,
+            self.weight_unit * mean,
+        )  # fmt: skip
+
+    def digest(self) -> str:
+        arrays = map(np.ascontiguousarray, (self.X, self.Y, self.weights, self.counts))
+        return sha256(b"".join(sha256(array.data).digest() for array in arrays)).hexdigest()
+
+
+def observe(
+    columns: Columns, X: np.ndarray, Y: np.ndarray, weights: np.ndarray
+) -> tuple[Observations, np.ndarray]:
+    """The distinct rows, and the place of each given row among them (-1 if it says nothing).
+
+    A copy of a row adds weight, not evidence: counted twice, it would prove that there is no
+    noise. Rows whose inputs also occur with other targets are real replicates, and all count.
+    """
+    given = np.flatnonzero((weights > 0) & ~np.isnan(Y).all(axis=1))
+    order, new_input, new_row = _sorted(X, Y, given)
+    if 2 < new_row.sum() <= tuning.COPY_SEARCH_ROWS:
+        distinct = order[new_row]
+        originals = distinct[_originals(X[distinct], Y[distinct])][np.cumsum(new_row) - 1]
+        X, Y = X.copy(), Y.copy()
+        X[order], Y[order] = X[originals], Y[originals]
+        order, new_input, new_row = _sorted(X, Y, given)
+    places = np.full(len(X), -1)
+    places[order] = np.cumsum(new_row) - 1
+
+    X, Y = X[order[new_row]], Y[order[new_row]]
+    # Rows with the same holes may differ in what is missing.
+    site = np.cumsum(new_input[new_row] | np.isnan(X).any(axis=1)) - 1
+    replicated = np.bincount(site)[site] > 1
+    counts = np.where(replicated, np.bincount(places[order]), 1).astype(float)
+    merged = np.bincount(places[order], weights[order] / weights.max())
+    mean = merged.sum() / counts.sum()
+    # Rounding makes weights that differ by a common factor give the very same fit.
+    mantissa, exponent = np.frexp(merged / mean)
+    merged = np.ldexp(np.round(mantissa * 2**30), exponent - 30)
+    unit = float(mean * weights.max())
+    return Observations(columns.features(X), Y, merged, counts, site, columns, unit), places
+
+
+def _sorted(X: np.ndarray, Y: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The rows in order, and where in it the inputs change, and where anything does."""
+    order = np.lexsort([*Y.T, *X.T[::-1]])
+    order = order[np.isin(order, rows, kind="table")]
+    new_input = _differs_from_previous(X, order)
+    return order, new_input, new_input | _differs_from_previous(Y, order)
+
+
+def _differs_from_previous(table: np.ndarray, order: np.ndarray) -> np.ndarray:
+    differs = np.zeros(len(order), dtype=bool)
+    differs[0] = True
+    for column in table.T:
+        values = np.where(np.isnan(column), np.inf, column)[order]
+        differs[1:] |= values[1:] != values[:-1]
+    return differs
+
+
+def _originals(X: np.ndarray, Y: np.ndarray) -> np.ndarray:
+    """For each distinct row, the first row from which it differs only by rounding.
+
+    Among rows spread at random over d dimensions, the nearest is R times closer than the next
+    with probability 1 / R^d.
+    """
+    table = np.column_stack([_in_spreads(column) for column in (*X.T, *Y.T)])
+    dimensions = np.clip(table[:, : X.shape[1]].any(axis=0).sum(), 1, 3)
+    search = NearestNeighbors(n_neighbors=min(len(table) - 1, 4), algorithm="brute")
+    distances, nearest = search.fit(table).kneighbors()
+    jumps = distances[:, 1:] * tuning.COPY_CHANCE ** (1 / dimensions) > distances[:, :-1]
+    before_a_jump = np.cumsum(jumps[:, ::-1], axis=1)[:, ::-1] > 0
+    originals = np.arange(len(table))
+    for row, rank in zip(*np.nonzero(before_a_jump), strict=True):
+        other = nearest[row, rank]
+        change = np.abs(table[row] - table[other])
+        # Equal inputs with slightly different targets are replicates.
+        if change.max() < tuning.COPY_TOLERANCE and change[: X.shape[1]].any():
+            originals[row] = min(originals[row], other)
+    return originals[originals]
+
+
+def _in_spreads(column: np.ndarray) -> np.ndarray:
+    """Distances from the median in typical distances from it. Holes lie apart from all values."""
+    seen = ~np.isnan(column)
+    offsets = column - (np.median(column[seen]) if seen.any() else 0)
+    moved = np.abs(offsets[seen & (offsets != 0)])
+    spread = 2 * np.median(moved) if moved.size else 1
+    return np.where(seen, offsets / spread, 1e3)

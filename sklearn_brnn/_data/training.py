@@ -1,0 +1,138 @@
+"""What members are fitted to: one scaled row per site, and what is known of its noise."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from . import tuning
+from .completion import Completion, fit_completion
+from .observations import Observations
+from .scale import Scale, Scales
+
+
+class TrainingSet(NamedTuple):
+    """Features Z and targets T by site. A target's noise variance is s^2 * factor + known.
+
+    Members infer s^2, the scatter between sites, where `infers_noise` is set. `within` is the
+    variance among the readings of one site, measured with `within_dof` degrees of freedom, and
+    `scatter` has each row's distance from its site's mean.
+    `log_density` turns a member's evidence into a log density of y in its own units.
+    """
+
+    Z: np.ndarray
+    T: np.ndarray
+    factor: np.ndarray
+    known: np.ndarray
+    infers_noise: np.ndarray
+    within: np.ndarray
+    within_dof: np.ndarray
+    scatter: np.ndarray
+    groups: np.ndarray
+    categorical: np.ndarray
+    log_density: float
+
+
+class HeldOut(NamedTuple):
+    """A member's prediction for each site, had it not seen it, and the variance without noise.
+
+    `noise` is its s^2, and `noise_dof` the number of sites that were left to measure that.
+    The last axis has the outputs that it predicts.
+    """
+
+    mean: np.ndarray
+    variance: np.ndarray
+    noise: np.ndarray
+    noise_dof: np.ndarray
+
+    @classmethod
+    def mix(cls, members: Sequence["HeldOut"], shares: np.ndarray) -> "HeldOut":
+        """Their average, whose variance includes their disagreement. Shares may go by output."""
+
+        def average(values: Sequence[np.ndarray]) -> np.ndarray:
+            return np.sum([s * each for s, each in zip(shares, values, strict=True)], axis=0)
+
+        mixed = cls(*map(average, zip(*members, strict=True)))
+        spread = average([(member.mean - mixed.mean) ** 2 for member in members])
+        return mixed._replace(variance=mixed.variance + spread)
+
+
+def feature_groups(rows: Observations, inputs: Scale) -> tuple[np.ndarray, np.ndarray]:
+    """For each used feature: the number of its column among the used, and if it is a category."""
+    columns = rows.columns.column_of_feature[inputs.used]
+    return np.unique(columns, return_inverse=True)[1], rows.columns.categorical[columns]
+
+
+def scaled_sites(rows: Observations, inputs: Scale) -> tuple[np.ndarray, Completion]:
+    """The features of each site with their holes filled, and what filled them."""
+    starts = rows.site_starts
+    Z = inputs.apply(rows.X if len(starts) == len(rows.X) else rows.X[starts])
+    completion = fit_completion(Z, *feature_groups(rows, inputs))
+    return _snap(completion.fill(Z)), completion
+
+
+def pool(
+    rows: Observations,
+    scales: Scales,
+    Z: np.ndarray,
+    noise_std: np.ndarray,
+    loudness: np.ndarray | float = 1.0,
+) -> TrainingSet:
+    """Replace the readings of each site by their mean.
+
+    `noise_std` is the noise that the user stated for each target, or NaN. `loudness` is a factor
+    on the noise variance of each site and output.
+    """
+    readings, starts = scales.targets.apply(rows.Y), rows.site_starts
+    seen = ~np.isnan(readings)
+    readings, slopes = np.nan_to_num(readings), np.nan_to_num(scales.targets.slope(rows.Y))
+    precision = 1 / np.broadcast_to(loudness, (len(starts), readings.shape[1]))[rows.site]
+    weights, counts = rows.weights[:, None] * precision * seen, rows.counts[:, None] * seen
+    total, count = np.add.reduceat(weights, starts), np.add.reduceat(counts, starts)
+    with np.errstate(invalid="ignore"):  # A site that lacks a target gets NaN for it.
+        T = np.add.reduceat(weights * readings, starts) / total
+        factor, mean_slope = count / total, np.add.reduceat(weights * slopes, starts) / total
+    scatter = np.where(seen, readings - T[rows.site], np.nan)
+    squares = np.nansum(weights * scatter**2, axis=0)
+    within_dof = np.maximum(count - 1, 0).sum(axis=0)
+    within = squares / np.maximum(within_dof, 1)
+
+    stated = noise_std[scales.targets.used]
+    infers = np.isnan(stated)
+    variance = np.where(infers, within, (stated * mean_slope) ** 2 / rows.weight_unit)
+    known = variance * factor / np.maximum(count, 1)
+
+    def log_sum(values: np.ndarray, times: np.ndarray) -> float:
+        return float((times * np.log(np.where(values > 0, values, 1))).sum())
+
+    # The scatter about each site's mean, and the Jacobian of the scale.
+    log_density = log_sum(weights / np.maximum(counts, 1), counts) - log_sum(total, count > 0)
+    log_density = (log_density - log_sum(2 * np.pi * np.e * within, within_dof)) / 2
+    log_density += log_sum(slopes, counts)
+    return TrainingSet(
+        Z, _snap(T), factor, known, infers, within * infers, within_dof, scatter,
+        *feature_groups(rows, scales.inputs), log_density,
+    )  # fmt: skip
+
+
+def _snap(table: np.ndarray) -> np.ndarray:
+    """Round, in place, to ten digits of each column's spread.
+
+    Training amplifies differences in the last bit, such as a change of units leaves behind.
+    """
+    for column in table.T:
+        if spread := np.nanmean(np.abs(column - np.nanmean(column))) / np.pi:
+            grid = 2.0 ** (np.floor(np.log2(spread)) - 30)
+            column[:] = np.round(column / grid) * grid
+    return table
+
+
+def thinned(n_sites: int, most: int) -> np.ndarray:
+    """A mask of at most so many sites. It is the same in every fit, whatever the seed."""
+    return np.random.default_rng(0).permutation(n_sites) < most
+
+
+def folds(n_sites: int) -> np.ndarray:
+    """Masks of the sites that each refit leaves out, as (folds, sites)."""
+    fold = np.random.default_rng(0).permutation(n_sites) % tuning.FOLDS
+    return fold == np.arange(min(tuning.FOLDS, n_sites))[:, None]

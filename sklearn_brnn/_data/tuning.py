@@ -1,0 +1,34 @@
+"""The chosen numbers of this stage."""
+
+# Text is taken for mistyped numbers if more than this share of its cells look like numbers.
+MOSTLY_NUMBERS = 0.5
+# A column with more distinct texts per cell than this names its rows, and cannot predict others.
+MOSTLY_DISTINCT = 0.9
+
+# Rounding to two decimals moves a value by about this share of its column's spread.
+COPY_TOLERANCE = 0.01
+# Two rows are copies if chance would put them so much closer than their neighbours this rarely.
+COPY_CHANCE = 1e-3
+# The search takes rows squared. Longer tables have too many rows to be fitted exactly anyway.
+COPY_SEARCH_ROWS = 5000
+
+# A value is wild beyond a gap of this many widths of the rest. Skewed columns have smaller gaps.
+WILD_GAP = 3.0
+# Fewer rows do not show how wide the rest is.
+WILD_MIN_ROWS = 10
+
+# A logarithm follows its column this far below the smallest training value, and no further.
+FLOOR_RATIO = 100.0
+# Over a narrower ratio of largest to smallest value, a logarithm is all but linear.
+MIN_LOG_RATIO = 1.1
+
+# Stand-ins for a missing cell. They are stratified, so few give a good mean and variance.
+DONORS = 32
+# Directions of correlation that are kept. Each incomplete row solves a system of this size.
+FACTORS = 16
+# Rows from which they are estimated, and rounds of filling the holes and estimating again.
+FACTOR_ROWS = 1000
+FACTOR_ROUNDS = 4
+
+# Refits for held-out predictions. Each still sees most of the table, so it resembles the real fit.
+FOLDS = 5

@@ -1,0 +1,1 @@
+"""Gaussian processes, one per output, with hyperparameters that maximize the evidence."""

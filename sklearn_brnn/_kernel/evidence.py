@@ -1,0 +1,188 @@
+"""The exact log evidence of a Gaussian process, its gradient, and the search for its maximum."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.optimize import minimize
+from scipy.spatial.distance import pdist
+
+from . import tuning
+from .kernel import PROFILES, Kernel, trend_terms
+
+JITTER = 1e-13  # Rounding is relative to the diagonal, and must not make the matrix indefinite.
+LENT = -1  # The group of a feature that is another output's prediction. It enters linearly.
+
+
+class Sample(NamedTuple):
+    """Standardized sites of one output. A site's noise variance is s^2 * factor + known."""
+
+    Z: np.ndarray
+    t: np.ndarray
+    factor: np.ndarray
+    known: np.ndarray
+    groups: np.ndarray
+    categorical: np.ndarray
+
+    def take(self, chosen: np.ndarray) -> "Sample":
+        Z, t, factor, known = (array[chosen] for array in self[:4])
+        return Sample(Z, t, factor, known, self.groups, self.categorical)
+
+    def noise(self, s2: float) -> np.ndarray:
+        return s2 * self.factor + self.known + tuning.MIN_NOISE
+
+
+class Family(NamedTuple):
+    """Kernels of one form.
+
+    Their hyperparameters are logarithms: of a length for each group of features, then of the
+    variances of the noise, the bump, the linear, square and product trends, and the curves.
+    """
+
+    profile: str
+    additive: bool
+
+    def kernel(self, theta: np.ndarray, sample: Sample) -> Kernel:
+        n_groups, own = len(theta) - 6, sample.groups != LENT
+        _, variance, linear, square, product, additive = np.exp(theta[n_groups:]).tolist()
+        rates = np.append(np.exp(-theta[:n_groups]), 0)
+        # The trend weighs the inputs as the bump does, so an idle input is idle in both.
+        weights = (rates**2 / ((rates**2).sum() or 1))[sample.groups]
+        has_curves = self.additive and 0 < n_groups <= tuning.MAX_ADDITIVE_INPUTS
+        return Kernel(
+            self.profile, rates[sample.groups], variance, sample.groups,
+            additive / n_groups if has_curves else 0.0, np.where(own, linear * weights, 1.0),
+            square * weights * ~sample.categorical / 2, product**0.5 * weights, tuning.TREND_LIMIT,
+        )  # fmt: skip
+
+
+ROUGH, SMOOTH = Family("matern", additive=False), Family("gaussian", additive=True)
+
+
+def noise_variance(theta: np.ndarray) -> float:
+    return float(np.exp(theta[-6]))
+
+
+class Evidence:
+    """Minus the log posterior of the hyperparameters, with its gradient.
+
+    The evidence changes by sum(W * dK), where W = (a a' - inv(K)) / 2 and a = inv(K) t. Only the
+    upper triangles are formed.
+    """
+
+    def __init__(self, family: Family, sample: Sample) -> None:
+        self.family, self.sample = family, sample
+        n_sites, self.n_groups = len(sample.t), sample.groups.max(initial=-1) + 1
+        self._terms = trend_terms(sample.Z, tuning.TREND_LIMIT)
+        self._triangle = np.triu(np.ones((n_sites, n_sites)), 1)
+        self._pairs = np.flatnonzero(self._triangle)
+        self._triangle += np.eye(n_sites) / 2
+        n_curves = self.n_groups if family.kernel(self.start(0, 0), sample).additive else 0
+        parts = [pdist(sample.Z[:, sample.groups == g], "sqeuclidean") for g in range(n_curves)]
+        self._parts = np.reshape(parts, (n_curves, len(self._pairs))) * n_curves
+
+    def start(self, length_offset: float, noise: float) -> np.ndarray:
+        lengths = np.full(self.n_groups, self._usual_length + length_offset)
+        return np.array([*lengths, noise, 0, *[tuning.TERM_CENTRE] * 3, 0])
+
+    @property
+    def _usual_length(self) -> float:
+        return np.log(max(self.n_groups, 1)) / 2
+
+    def __call__(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
+        evidence, gradient = self.log_evidence(theta)
+        prior, prior_gradient = self.log_prior(theta)
+        return -(evidence + prior), -(gradient + prior_gradient)
+
+    def log_evidence(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
+        sample, n_groups, n_sites = self.sample, self.n_groups, len(self.sample.t)
+        kernel, profile = self.family.kernel(theta, sample), PROFILES[self.family.profile].evaluate
+        scaled, squared_rates = sample.Z * kernel.rates, np.exp(-2 * theta[:n_groups])
+        bump, bump_slope = profile(pdist(scaled, "sqeuclidean"))
+        parts = self._parts * squared_rates[: len(self._parts), None]
+        curves, curve_slopes = profile(parts)
+        curves = curves.sum(axis=0)
+
+        K, inner = kernel.trend(self._terms, self._terms)
+        K.reshape(-1)[self._pairs] += kernel.variance * bump + kernel.additive * curves
+        diagonal = K.reshape(-1)[:: n_sites + 1]
+        diagonal += kernel.variance + kernel.additive * n_groups
+        diagonal += JITTER * diagonal + sample.noise(noise_variance(theta))
+        factor, failed = lapack.dpotrf(K.T, lower=True, overwrite_a=True)
+        if failed:
+            return -1e30, np.zeros_like(theta)
+        a = lapack.dpotrs(factor, sample.t, lower=True)[0]
+        evidence = -(sample.t @ a + n_sites * np.log(2 * np.pi)) / 2
+        evidence -= np.log(factor.diagonal()).sum()
+
+        # Twice the upper triangle of W stands for both triangles.
+        W = np.outer(a, a) - lapack.dpotri(factor, lower=True, overwrite_c=True)[0].T
+        W *= self._triangle
+        by_pair, trace = W.reshape(-1)[self._pairs], W.trace()
+        M = np.zeros_like(W)
+        M.reshape(-1)[self._pairs] = kernel.variance * by_pair * bump_slope
+        by_length = (M.sum(axis=0) + M.sum(axis=1)) @ scaled**2 - 2 * _quadratic(M, scaled)
+
+        of_linear, of_square, of_fourth = _quadratic(W, self._terms).reshape(3, -1)
+        of_product = _quadratic(W * inner, self._terms[:, : len(kernel.rates)])
+        own = sample.groups != LENT
+        by_trend = own * np.array([
+            kernel.linear * of_linear,
+            kernel.square * of_square,
+            2 * kernel.product * (of_product - kernel.product * of_fourth),
+        ])  # fmt: skip
+        by_weight, by_length = (
+            np.bincount(sample.groups[own], each[own], n_groups).astype(float)
+            for each in (by_trend.sum(axis=0), by_length)
+        )
+        by_length -= 2 * (by_weight - by_weight.sum() * squared_rates / (squared_rates.sum() or 1))
+        parts *= curve_slopes
+        by_length[: len(parts)] += kernel.additive * (parts @ by_pair)
+        return evidence, np.array([
+            *by_length,
+            noise_variance(theta) * W.diagonal() @ sample.factor,
+            kernel.variance * (by_pair @ bump + trace),
+            *by_trend.sum(axis=1) * [1, 1, 0.5],
+            kernel.additive * (by_pair @ curves + n_groups * trace),
+        ])  # fmt: skip
+
+    def log_prior(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
+        n_groups = self.n_groups
+        lengths = theta[:n_groups] - self._usual_length
+        # The lengths share a level, which is integrated out.
+        common, own = tuning.LENGTH_LEVEL_SPREAD**2, tuning.LENGTH_SPREAD**2
+        offsets = np.concatenate([lengths, [0, theta[-5]], theta[-4:] - tuning.TERM_CENTRE])
+        gradient = -np.concatenate([
+            (lengths - lengths.sum() * common / (own + n_groups * common)) / own,
+            offsets[-6:-4] / tuning.VARIANCE_SPREAD**2,
+            offsets[-4:] / tuning.TERM_SPREAD**2,
+        ])  # fmt: skip
+        noise_penalty = tuning.NOISE_RATE * noise_variance(theta) ** 0.5
+        prior = gradient @ offsets / 2 - noise_penalty
+        gradient[-6] = -noise_penalty / 2
+        return prior, gradient
+
+
+def _quadratic(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """c' matrix c for each column c."""
+    return np.einsum("nc,nc->c", columns, matrix @ columns)
+
+
+class Optimum(NamedTuple):
+    theta: np.ndarray
+    log_posterior: float
+    start: tuple[float, float]
+
+
+def maximize(family: Family, sample: Sample, starts: tuple[tuple[float, float], ...]) -> Optimum:
+    evidence, optima = Evidence(family, sample), []
+    # The bounds only keep trial steps from overflowing.
+    bounds = [(-6, 9)] * evidence.n_groups + [(np.log(tuning.MIN_NOISE), 9)] + [(-20, 9)] * 5
+    options = {"ftol": tuning.TOLERANCE, "maxiter": tuning.MAX_STEPS, "maxcor": 20}
+    for start in starts:
+        result = minimize(
+            evidence, evidence.start(*start), method="L-BFGS-B", jac=True, bounds=bounds,
+            options=options,
+        )  # fmt: skip
+        optima.append(Optimum(result.x, -result.fun, start))
+    return max(optima, key=lambda optimum: optimum.log_posterior)

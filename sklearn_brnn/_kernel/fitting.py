@@ -1,0 +1,95 @@
+"""From a training set to a process for one output, with its held-out predictions."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cholesky, lapack
+
+from .._data.scale import centre_and_spread, is_wild, varies
+from .._data.training import HeldOut, TrainingSet, folds, thinned
+from . import tuning
+from .evidence import JITTER, LENT, Family, Optimum, Sample, maximize, noise_variance
+from .process import Process, with_loans
+
+
+class FittedProcess(NamedTuple):
+    """`held_out` has the given `sites` only."""
+
+    process: Process
+    sites: np.ndarray
+    held_out: HeldOut
+    optimum: Optimum
+
+
+def fit_process(
+    training: TrainingSet,
+    output: int,
+    family: Family,
+    *,
+    most_sites: int | None = None,
+    refit: bool = False,
+    lenders: tuple[Process, ...] = (),
+    optimum: Optimum | None = None,
+) -> FittedProcess:
+    """Fit to the sites that have the output, or to `most_sites` of them.
+
+    Leave-one-out is exact for given hyperparameters, but these have seen every site. With `refit`,
+    each site is predicted under hyperparameters that were found without its fold.
+    """
+    sites = np.flatnonzero(~np.isnan(training.T[:, output]))
+    sites = sites[thinned(len(sites), most_sites or len(sites))]
+    n_loans = len(lenders)
+    Z, t = with_loans(training.Z[sites], lenders), training.T[sites, output]
+    categorical = np.append(training.categorical, [False] * n_loans).astype(bool)
+    centre, spread = np.reshape([_standard(column) for column in Z.T], (-1, 2)).T
+    centre[categorical], spread[categorical] = 0, 1  # They were scaled as a whole.
+    level, unit = centre_and_spread(t, "standard") if varies(t) else (t[0], 1.0)
+    sample = Sample(
+        (Z - centre) / spread, (t - level) / unit,
+        training.factor[sites, output] * training.infers_noise[output],
+        training.known[sites, output] / unit**2,
+        np.append(training.groups, [LENT] * n_loans).astype(int), categorical,
+    )  # fmt: skip
+
+    tuned = sample.take(thinned(len(sites), tuning.TUNING_SITES))
+    optimum = optimum or maximize(family, tuned, tuning.STARTS)
+    whitener, weights, mean, variance = _condition(family, optimum.theta, sample)
+    noise = sample.noise(noise_variance(optimum.theta))
+    noise_dof = (noise / (noise + variance)).sum()
+    if refit and 2 < len(sites) < min(
+        tuning.SITES_PER_HYPERPARAMETER * len(optimum.theta), tuning.TUNING_SITES
+    ):
+        for left_out in folds(len(sites)):
+            theta = maximize(family, sample.take(~left_out), (optimum.start,)).theta
+            _, _, honest_mean, honest_variance = _condition(family, theta, sample)
+            mean[left_out], variance[left_out] = honest_mean[left_out], honest_variance[left_out]
+
+    kernel = family.kernel(optimum.theta, sample)
+    s2 = unit**2 * noise_variance(optimum.theta) * training.infers_noise[output]
+    return FittedProcess(
+        Process(
+            output, kernel, centre, spread, float(level), float(unit), sample.Z, weights, whitener,
+            lenders,
+        ),
+        sites,
+        HeldOut(
+            level + unit * mean[:, None], unit**2 * variance[:, None],
+            np.array([s2]), np.array([noise_dof]),
+        ),
+        optimum,
+    )  # fmt: skip
+
+
+def _standard(values: np.ndarray) -> tuple[float, float]:
+    values = values[~is_wild(values)]
+    return centre_and_spread(values, "standard") if varies(values) else (values[0], 1.0)
+
+
+def _condition(family: Family, theta: np.ndarray, sample: Sample) -> tuple[np.ndarray, ...]:
+    """inv(L), inv(K) t, and each site's leave-one-out mean and variance without noise."""
+    K, noise = family.kernel(theta, sample)(sample.Z, sample.Z), sample.noise(noise_variance(theta))
+    K[np.diag_indices_from(K)] += JITTER * K.diagonal() + noise
+    whitener = np.ascontiguousarray(lapack.dtrtri(cholesky(K, lower=True), lower=True)[0])
+    weights = whitener.T @ (whitener @ sample.t)
+    total = 1 / np.einsum("ij,ij->j", whitener, whitener)
+    return whitener, weights, sample.t - weights * total, np.maximum(total - noise, 0)

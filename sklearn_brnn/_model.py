@@ -1,0 +1,106 @@
+"""A fitted model: the one interface for prediction, reports, plots, storage and export."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from ._data.logarithm import Logarithm
+from ._data.scale import Scale
+from ._network import tuning
+from ._network.average import NetworkAverage
+from ._network.levenberg_marquardt import Restart
+from ._network.stopping import drift
+from ._options import NetworkOptions
+from ._posterior.predictive import Predictive
+from ._report.diagnostics import Diagnostics
+
+
+class TrainingRecord(NamedTuple):
+    """How the networks were trained, and what a warm start needs to go on."""
+
+    options: NetworkOptions
+    restarts: list[Restart]
+    shares: np.ndarray
+    n_residuals: float
+    rows_digest: str
+
+    @property
+    def best(self) -> Restart:
+        return self.restarts[self.shares.argmax()]
+
+    @property
+    def effective_params(self) -> float:
+        pairs = zip(self.shares.tolist(), self.restarts, strict=True)
+        return sum(share * restart.gamma for share, restart in pairs if share)
+
+    def by_restart(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "share": float(share),
+                "mse": restart.mse,
+                "log_evidence": restart.log_evidence,
+                "effective_params": restart.gamma,
+                "n_iter": len(restart.history),
+                "stop_reason": restart.stop_reason,
+            }
+            for share, restart in zip(self.shares, self.restarts, strict=True)
+        ]
+
+    def is_unfinished(self) -> bool:
+        """Whether `max_iter` cut the best restart short while its error was still moving."""
+        best = self.best
+        moving = drift(best.history, self.n_residuals) > tuning.UNFINISHED_DRIFT
+        return bool(best.stop_reason == "max_iter" and (moving or best.state.hold >= 0))
+
+
+@dataclass(frozen=True)
+class FittedModel:
+    """Everything that `fit` learns. `flat` says that y was one-dimensional."""
+
+    predictive: Predictive
+    diagnostics: Diagnostics
+    training: TrainingRecord
+    target_names: tuple[str, ...]
+    flat: bool
+
+    @property
+    def networks(self) -> NetworkAverage:
+        return cast(NetworkAverage, self.predictive.committee.members[0])
+
+    @property
+    def kernel_shares(self) -> np.ndarray:
+        """By output."""
+        return np.minimum(self.predictive.committee.shares[1:].sum(axis=0), 1)
+
+    def _by_column(self, by_feature: np.ndarray) -> np.ndarray:
+        return np.bincount(self.predictive.columns.column_of_feature, by_feature) > 0
+
+    @property
+    def used_inputs(self) -> np.ndarray:
+        return self._by_column(self.predictive.scales.inputs.used)
+
+    @property
+    def logged_inputs(self) -> np.ndarray:
+        return self._by_column(_logged(self.predictive.scales.inputs))
+
+    @property
+    def logged_targets(self) -> np.ndarray:
+        return _logged(self.predictive.scales.targets)
+
+    def own_layers(self) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        """The networks' average as weights and biases, with the shifts and scales folded in."""
+        (inputs, targets), layers = self.predictive.scales, self.networks.layers
+        coefs = [layer[:, :-1].T.copy() for layer in layers]
+        intercepts = [layer[:, -1].copy() for layer in layers]
+        coefs[0] = np.zeros((len(inputs.used), len(layers[0])))
+        coefs[0][inputs.used] = layers[0][:, :-1].T / inputs.divisor[:, None]
+        intercepts[0] -= inputs.centre @ coefs[0]
+        coefs[-1] = targets.stretch(coefs[-1])
+        intercepts[-1] = targets.stretch((intercepts[-1] + self.predictive.shift)[None])[0]
+        intercepts[-1] += targets.centre
+        return coefs, intercepts
+
+
+def _logged(scale: Scale) -> np.ndarray:
+    return np.array([isinstance(warp, Logarithm) for warp in scale.warps])

@@ -1,0 +1,71 @@
+"""The posteriors of finished restarts, and what their average predicts for rows it has not seen."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._data.training import HeldOut, folds
+from .._options import Limits
+from .._parallel import Workers
+from . import tuning
+from .average import NetworkAverage
+from .curvature import Posterior
+from .leave_one_out import leave_one_out
+from .levenberg_marquardt import Restart, resume
+from .restarts import log_evidences, shares_by_evidence, train_restarts
+from .starts import draw_start
+from .stopping import FAILED
+from .task import Task
+
+
+def _linearized(task: Task, restart: Restart) -> tuple[Posterior, HeldOut]:
+    curvature = resume(task, [restart.state])
+    residuals, variance = leave_one_out(curvature)
+    dof = task.noise_dof(curvature.precisions, curvature.complexity())[0]
+    held_out = HeldOut((task.data.targets + residuals).T, variance.T, 1 / restart.state.beta, dof)
+    return curvature.posterior(), held_out
+
+
+def _linearized_held_out(task: Task, restart: Restart) -> HeldOut:
+    return _linearized(task, restart)[1]
+
+
+def form_average(
+    task: Task, restarts: Sequence[Restart], shares: np.ndarray, workers: Workers
+) -> tuple[NetworkAverage, HeldOut]:
+    """The held-out predictions are the linearized networks', which have seen every row."""
+    kept = [restart for restart, share in zip(restarts, shares, strict=True) if share]
+    posteriors, each = zip(*workers.map(_linearized, [(task, r) for r in kept]), strict=True)
+    weights, shares = np.array([restart.state.weights for restart in kept]), shares[shares > 0]
+    return NetworkAverage(task.network, weights, shares, posteriors), HeldOut.mix(each, shares)
+
+
+def is_optimistic(task: Task, linearized: HeldOut) -> bool:
+    leverage = 1 - linearized.noise_dof / task.data.seen.sum(axis=1)
+    return bool(leverage.max() > tuning.TRUSTED_LEVERAGE) and task.data.n_rows > 2
+
+
+def refitted(
+    task: Task, linearized: HeldOut, n_restarts: int, seed: int, workers: Workers
+) -> HeldOut:
+    """Predict each row from new networks that were trained without its fold.
+
+    Linearized, such a network can still learn from the other rows of that fold. So the result
+    stands for leaving out one row, at the cost of a few refits.
+    """
+    masks, count = folds(task.data.n_rows), min(n_restarts, tuning.REFIT_RESTARTS)
+    starts = [draw_start(task, index, seed + 1, 1.0) for index in range(count)] * len(masks)
+    limits = Limits(tuning.REFIT_MAX_ITER, tuning.REFIT_TOL, 0, 1e10, 0)
+    quiet = workers._replace(on_restarts=None)
+    restarts = train_restarts(task, starts, limits, quiet, np.repeat(masks, count, axis=0))
+    sound = [index for index, restart in enumerate(restarts) if restart.stop_reason != FAILED]
+    results = workers.map(_linearized_held_out, [(task, restarts[index]) for index in sound])
+    held_out = dict(zip(sound, results, strict=True))
+    mean, variance = linearized.mean.copy(), linearized.variance.copy()
+    for fold, left_out in enumerate(masks):
+        if own := [index for index in sound if index // count == fold]:
+            evidences = log_evidences([restarts[index] for index in own])
+            shares = shares_by_evidence(evidences, task.data.n_residuals)
+            mixed = HeldOut.mix([held_out[index] for index in own], shares)
+            mean[left_out], variance[left_out] = mixed.mean[left_out], mixed.variance[left_out]
+    return linearized._replace(mean=mean, variance=variance)

@@ -1,0 +1,66 @@
+"""Restarts averaged by their evidence: the first kind of committee member."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from .._program import Program
+from .curvature import Posterior
+from .layers import ACTIVATIONS, Network, Trace, with_ones
+
+
+@dataclass(frozen=True)
+class NetworkAverage:
+    """The restarts that have a share. It predicts every output."""
+
+    network: Network
+    weights: np.ndarray
+    shares: np.ndarray
+    posteriors: tuple[Posterior, ...]
+
+    @property
+    def outputs(self) -> list[int]:
+        return list(range(self.network.n_outputs))
+
+    @cached_property
+    def layers(self) -> list[np.ndarray]:
+        """The restarts side by side: one wider network that computes their average."""
+        first, *middle, last = self.network.layers(self.weights)
+        layers = [np.concatenate(first)]
+        for layer in middle:
+            layers.append(np.column_stack([block_diag(*layer[..., :-1]), layer[..., -1].ravel()]))
+        last = last * self.shares[:, None, None]
+        return [*layers, np.column_stack([*last[..., :-1], last[..., -1].sum(axis=0)])]
+
+    def mean(self, Z: np.ndarray) -> np.ndarray:
+        for depth, layer in enumerate(self.layers):
+            if depth:
+                ACTIVATIONS[self.network.activation].apply(Z)
+            Z = Z @ layer[:, :-1].T
+            Z += layer[:, -1]
+        return Z
+
+    def slope(self, Z: np.ndarray) -> np.ndarray:
+        trace = Trace(self.network, self.network.layers(self.weights), with_ones(Z))
+        slopes = [np.tensordot(self.shares, trace.input_gradient(k), 1).T for k in self.outputs]
+        return np.stack(slopes, axis=1)
+
+    def mean_and_variance(self, Z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The restarts' own variances, plus their disagreement."""
+        means, variances, inputs = [], [], with_ones(Z)
+        for weights, posterior in zip(self.weights, self.posteriors, strict=True):
+            trace = Trace(self.network, self.network.layers(weights[None]), inputs)
+            means.append(trace.outputs[0])
+            variances.append(posterior.variance(self.network, trace))
+        mean = np.tensordot(self.shares, means, 1)
+        return mean.T, np.tensordot(self.shares, variances + (means - mean) ** 2, 1).T
+
+    def write(self, program: Program, z: str) -> str:
+        for depth, layer in enumerate(self.layers):
+            if depth:
+                expression = ACTIVATIONS[self.network.activation].expression
+                z = program.vector(layer.shape[1] - 1, expression.format(z=z + "[{i}]"))
+            z = program.affine(z, layer[:, :-1], layer[:, -1])
+        return z

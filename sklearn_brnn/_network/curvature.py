@@ -1,0 +1,73 @@
+"""What training needs from the Gauss-Newton Hessian H = J'BJ + A, in whichever form."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from .data import Point
+from .layers import Network, Trace
+
+Solver = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+class Precisions(NamedTuple):
+    """Alpha for each column of each layer, beta for each output, and a factor on each residual.
+
+    `row_weights` is (restarts, 1 or outputs, rows), and 0 for what a restart does not see.
+    """
+
+    alpha: np.ndarray
+    beta: np.ndarray
+    row_weights: np.ndarray
+
+
+class Complexity(NamedTuple):
+    """Gamma by column and by output, and logdet(H) - logdet(A)."""
+
+    column_gamma: np.ndarray
+    output_gamma: np.ndarray
+    log_volume_ratio: np.ndarray
+
+
+class Posterior(Protocol):
+    """The weight uncertainty of one restart."""
+
+    def variance(self, network: Network, trace: Trace) -> np.ndarray:
+        """g' inv(H) g for the traced rows, as (outputs, rows)."""
+
+
+class Curvature(ABC):
+    """H at a point, for given precisions."""
+
+    def __init__(self, point: Point, precisions: Precisions) -> None:
+        self.point, self.precisions, self.network = point, precisions, point.network
+        self.A = precisions.alpha[:, point.network.column_of_weight]
+        self.B = precisions.beta[..., None] * precisions.row_weights
+
+    def objective(self, point: Point) -> np.ndarray:
+        """F = (e'Be + w'Aw) / 2."""
+        misfit = np.einsum("rkn,rkn,rkn->r", self.B, point.residuals, point.residuals)
+        return (misfit + np.einsum("rp,rp,rp->r", self.A, point.weights, point.weights)) / 2
+
+    @cached_property
+    def gradient(self) -> np.ndarray:
+        """J'Be + Aw."""
+        return self.point.pull_back(self.B * self.point.residuals) + self.A * self.point.weights
+
+    @abstractmethod
+    def solver(self, damping: np.ndarray) -> Solver:
+        """The map from (e, w) to -inv(H + damping A) (J'Be + Aw); damping is (restarts, 1)."""
+
+    @abstractmethod
+    def complexity(self) -> Complexity: ...
+
+    @abstractmethod
+    def leverages(self, rows: slice, trace: Trace) -> np.ndarray:
+        """For the first restart, each row's block of sqrt(B) J inv(H) J' sqrt(B)."""
+
+    @abstractmethod
+    def posterior(self) -> Posterior:
+        """For the first restart."""

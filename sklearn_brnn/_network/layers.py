@@ -1,0 +1,182 @@
+"""A multilayer perceptron and its derivatives, for a stack of weight vectors at once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+
+class Activation(NamedTuple):
+    """A function that overwrites its argument, and its slope as a function of its value.
+
+    `expression` is the function for export, in a form that cannot overflow.
+    """
+
+    apply: Callable[[np.ndarray], object]
+    slope: Callable[[np.ndarray], np.ndarray]
+    expression: str
+
+
+def _tanh(z: np.ndarray) -> None:
+    """On all but tiny arrays, 1 - 2 / (exp(2z) + 1) takes half the time of numpy's tanh."""
+    if z.size < 1000:
+        np.tanh(z, out=z)
+        return
+    with np.errstate(over="ignore", under="ignore"):
+        power = np.multiply(z, 2)
+        np.exp(power, out=power)
+        power += 1
+        np.subtract(1, np.divide(2, power, out=power), out=z)
+
+
+def _tanh_slope(a: np.ndarray) -> np.ndarray:
+    square = np.square(a)
+    return np.subtract(1, square, out=square)
+
+
+ACTIVATIONS = {
+    "tanh": Activation(_tanh, _tanh_slope, "tanh({z})"),
+    "logistic": Activation(
+        lambda z: expit(z, out=z), lambda a: a * (1 - a), "(1 + tanh({z} / 2)) / 2"
+    ),
+    "relu": Activation(lambda z: np.maximum(z, 0, out=z), np.sign, "max({z}, 0)"),
+    "identity": Activation(lambda z: z, np.ones_like, "{z}"),
+}
+
+
+def with_ones(X: np.ndarray) -> np.ndarray:
+    """Turn (rows, inputs) into the (inputs + 1, rows) that a network reads."""
+    inputs = np.ones((X.shape[1] + 1, len(X)))
+    inputs[:-1] = X.T
+    return inputs
+
+
+@dataclass(frozen=True)
+class Network:
+    """The widths of all layers, inputs and outputs included, and the hidden activation.
+
+    A layer is a (units, columns) matrix whose last column is the bias, and what it reads ends
+    in a row of ones. The weight vector is these matrices, flattened in turn.
+    """
+
+    sizes: tuple[int, ...]
+    activation: str
+
+    @cached_property
+    def shapes(self) -> list[tuple[int, int]]:
+        return [(units, fan_in + 1) for fan_in, units in pairwise(self.sizes)]
+
+    @cached_property
+    def n_weights(self) -> int:
+        return sum(units * columns for units, columns in self.shapes)
+
+    @property
+    def n_outputs(self) -> int:
+        return self.sizes[-1]
+
+    @property
+    def n_hidden_weights(self) -> int:
+        return self.n_weights - self.n_outputs * (self.sizes[-2] + 1)
+
+    def layers(self, weights: np.ndarray) -> list[np.ndarray]:
+        """Views of (restarts, weights, ...) as (restarts, units, columns, ...) by layer."""
+        layers, start = [], 0
+        for units, columns in self.shapes:
+            layer = weights[:, start : start + units * columns]
+            layers.append(layer.reshape(len(weights), units, columns, *weights.shape[2:]))
+            start += units * columns
+        return layers
+
+    def sum_by_column(self, values: np.ndarray) -> np.ndarray:
+        """Add up a value per weight over each column of each layer."""
+        return np.concatenate([layer.sum(axis=1) for layer in self.layers(values)], axis=1)
+
+    @cached_property
+    def column_slices(self) -> list[slice]:
+        ends = np.cumsum([0] + [columns for _, columns in self.shapes])
+        return [slice(start, end) for start, end in pairwise(ends)]
+
+    @cached_property
+    def column_of_weight(self) -> np.ndarray:
+        pairs = zip(self.column_slices, self.sizes[1:], strict=True)
+        return np.concatenate([np.tile(np.arange(s.start, s.stop), units) for s, units in pairs])
+
+    def weights_of_output(self, output: int) -> np.ndarray:
+        """Indices of the weights that reach one output: all hidden ones, then its own."""
+        shared, own = self.n_hidden_weights, self.sizes[-2] + 1
+        return np.append(np.arange(shared), shared + output * own + np.arange(own))
+
+
+class Trace:
+    """One forward pass over some rows, with all that its derivatives need."""
+
+    def __init__(self, network: Network, layers: list[np.ndarray], inputs: np.ndarray) -> None:
+        self.network, self.layers = network, layers
+        self.signals = [inputs[None]]
+        for layer in layers[:-1]:
+            signal = np.empty((len(layer), layer.shape[1] + 1, inputs.shape[1]))
+            np.matmul(layer, self.signals[-1], out=signal[:, :-1])
+            ACTIVATIONS[network.activation].apply(signal[:, :-1])
+            signal[:, -1] = 1
+            self.signals.append(signal)
+        self.outputs = layers[-1] @ self.signals[-1]
+
+    @cached_property
+    def slopes(self) -> list[np.ndarray]:
+        slope = ACTIVATIONS[self.network.activation].slope
+        return [slope(signal[:, :-1]) for signal in self.signals[1:]]
+
+    def backpropagate(self, delta: np.ndarray, outputs: slice = slice(None)) -> list[np.ndarray]:
+        """Derivatives of sum(delta * outputs) by each layer's net input, row by row."""
+        deltas = [delta]
+        matrices = [*self.layers[1:-1], self.layers[-1][:, outputs]]
+        for matrix, slope in zip(matrices[::-1], self.slopes[::-1], strict=True):
+            transposed = matrix[..., :-1].swapaxes(1, 2)
+            # A product over one term is faster by broadcasting than by matmul.
+            delta = transposed * delta if matrix.shape[1] == 1 else transposed @ delta
+            delta *= slope
+            deltas.append(delta)
+        return deltas[::-1]
+
+    def sensitivities(self, output: int, scale: np.ndarray | None = None) -> list[np.ndarray]:
+        """Derivatives of one output by each layer's net input, times a scale per row."""
+        delta = np.ones_like(self.outputs[:, :1]) if scale is None else scale[:, None]
+        return self.backpropagate(delta, slice(output, output + 1))
+
+    def outer_products(self, deltas: list[np.ndarray]) -> np.ndarray:
+        """Each layer's delta times its signal, as (restarts, weights, rows).
+
+        For the sensitivities of an output, this is its Jacobian by `weights_of_output`.
+        """
+        restarts, _, rows = self.outputs.shape
+        pairs = list(zip(deltas, self.signals, strict=True))
+        shapes = [(delta.shape[1], signal.shape[1]) for delta, signal in pairs]
+        products, start = np.empty((restarts, sum(a * b for a, b in shapes), rows)), 0
+        for (delta, signal), (units, columns) in zip(pairs, shapes, strict=True):
+            part = products[:, start : start + units * columns].reshape(-1, units, columns, rows)
+            np.multiply(delta[:, :, None], signal[:, None], out=part)
+            start += units * columns
+        return products
+
+    def pull_back(self, cotangent: np.ndarray) -> np.ndarray:
+        """J' cotangent, without forming J."""
+        pairs = zip(self.backpropagate(cotangent), self.signals, strict=True)
+        parts = [delta @ signal.swapaxes(1, 2) for delta, signal in pairs]
+        return np.concatenate([part.reshape(len(part), -1) for part in parts], axis=1)
+
+    def push_forward(self, direction: np.ndarray) -> np.ndarray:
+        """J direction, without forming J."""
+        changes = self.network.layers(direction)
+        tangent = changes[0] @ self.signals[0]
+        for index, slope in enumerate(self.slopes, start=1):
+            carried = self.layers[index][..., :-1] @ (slope * tangent)
+            tangent = carried + changes[index] @ self.signals[index]
+        return tangent
+
+    def input_gradient(self, output: int) -> np.ndarray:
+        """Derivatives of one output by the inputs, as (restarts, inputs, rows)."""
+        return self.layers[0][..., :-1].swapaxes(1, 2) @ self.sensitivities(output)[0]

@@ -1,0 +1,27 @@
+"""What the linearized network would predict for each row, had it not seen that row."""
+
+import numpy as np
+
+from .curvature import Curvature
+
+# Leverages carry rounding errors, so 1 - h is kept off zero.
+SLACK = 1e-9
+
+
+def leave_one_out(curvature: Curvature) -> tuple[np.ndarray, np.ndarray]:
+    """inv(I - h_i) e_i for the first restart, and its variance without noise, as (outputs, rows).
+
+    h_i is the row's block of the hat matrix, so that all its outputs are left out together.
+    The formula holds at an optimum: e is taken at the linearized model's, one step further on.
+    """
+    point = curvature.point
+    step = curvature.solver(np.zeros((1, 1)))(point.residuals, point.weights)
+    root = np.sqrt(curvature.B[0])
+    residuals = root * (point.residuals + point.push_forward(step))[0]
+    identity, growth = np.eye(len(residuals)), np.empty_like(residuals)
+    for rows, trace in point.traces():
+        inverses = np.linalg.inv((1 + SLACK) * identity - curvature.leverages(rows, trace))
+        residuals[:, rows] = np.einsum("nkl,ln->kn", inverses, residuals[:, rows])
+        growth[:, rows] = np.einsum("nkk->kn", inverses)
+    root = np.where(root > 0, root, np.nan)  # A missing target has no residual.
+    return residuals / root, np.maximum(growth - 1, 0) / root**2

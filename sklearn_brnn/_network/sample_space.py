@@ -1,0 +1,116 @@
+"""H through a residuals-by-residuals matrix, for networks with more weights than residuals.
+
+With S = sqrt(B), everything follows from M = I + S J inv(A) J' S. A layer's part of the
+kernel J inv(A) J' is (delta' delta) * (a' inv(A) a), elementwise, so J is never formed.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from .cholesky import Cholesky, diagonal, gram_of_rows
+from .curvature import Complexity, Curvature, Posterior, Precisions, Solver
+from .data import Point
+from .layers import Network, Trace
+
+
+def scaled_deltas(trace: Trace, scale: np.ndarray) -> list[np.ndarray]:
+    """Every output's sensitivities times `scale`, by layer, as (restarts, units, residuals)."""
+    n_outputs = scale.shape[1]
+    if n_outputs == 1:
+        return trace.backpropagate(scale)
+    each = [trace.backpropagate(scale * unit[:, None]) for unit in np.eye(n_outputs)]
+    return [np.concatenate(layer, axis=2) for layer in zip(*each, strict=True)]
+
+
+def whitened_signals(trace: Trace, alpha: np.ndarray) -> list[np.ndarray]:
+    pairs = zip(trace.signals, trace.network.column_slices, strict=True)
+    return [signal / np.sqrt(alpha[:, columns, None]) for signal, columns in pairs]
+
+
+class SamplePosterior(NamedTuple):
+    """The training inputs and what turns a kernel with them into explained variance."""
+
+    inputs: np.ndarray
+    alpha: np.ndarray
+    whitener: np.ndarray  # inv(L) S, where M = L L'
+
+    def variance(self, network: Network, trace: Trace) -> np.ndarray:
+        train = Trace(network, trace.layers, self.inputs)
+        n_outputs, n_rows = train.outputs.shape[1:]
+        old_deltas = scaled_deltas(train, np.ones_like(train.outputs))
+        old, new = (whitened_signals(each, self.alpha[None]) for each in (train, trace))
+        overlaps = [a[0].T @ b[0] for a, b in zip(old, new, strict=True)]
+        norms = [(signal[0] ** 2).sum(axis=0) for signal in new]
+        variances = []
+        for unit in np.eye(n_outputs):
+            deltas = trace.backpropagate(np.ones_like(trace.outputs) * unit[:, None])
+            prior, kernel = 0.0, np.zeros((n_outputs, *overlaps[0].shape))
+            for before, now, overlap, norm in zip(old_deltas, deltas, overlaps, norms, strict=True):
+                prior += (now[0] ** 2).sum(axis=0) * norm
+                kernel += (before[0].T @ now[0]).reshape(kernel.shape) * overlap
+            explained = self.whitener @ kernel.reshape(n_outputs * n_rows, -1)
+            variances.append(prior - (explained**2).sum(axis=0))
+        return np.maximum(variances, 0)
+
+
+class SampleSpace(Curvature):
+    """Damping is a multiple of A, so every trial step reuses the kernel."""
+
+    def __init__(self, point: Point, precisions: Precisions) -> None:
+        super().__init__(point, precisions)
+        ((_, trace),) = point.traces()
+        self.S = np.sqrt(self.B)
+        restarts, n_outputs, n_rows = self.S.shape
+        self._blocks = (restarts, n_outputs, n_rows, n_outputs, n_rows)
+        self._signals = whitened_signals(trace, precisions.alpha)
+        self._delta_grams = [
+            (delta.swapaxes(1, 2).copy() @ delta).reshape(self._blocks)
+            for delta in scaled_deltas(trace, self.S)
+        ]
+        kernel = np.zeros(self._blocks)
+        for delta_gram, signal in zip(self._delta_grams, self._signals, strict=True):
+            kernel += delta_gram * (signal.swapaxes(1, 2).copy() @ signal)[:, None, :, None]
+        self.kernel = kernel.reshape(restarts, n_outputs * n_rows, -1)
+
+    def solver(self, damping: np.ndarray) -> Solver:
+        stiffness = 1 + damping
+        factor = Cholesky(self.kernel, stiffness)
+
+        def solve(residuals: np.ndarray, weights: np.ndarray) -> np.ndarray:
+            # Step to the prior's pull first, then fit what is left of the residuals.
+            # Unlike Woodbury's identity on the gradient, this does not cancel at large beta.
+            shrink = weights / stiffness
+            left = self.S * (residuals - self.point.push_forward(shrink))
+            dual = factor.solve(left.reshape(len(left), -1)).reshape(left.shape)
+            return -shrink - self.point.pull_back(self.S * dual) / self.A
+
+        return solve
+
+    @cached_property
+    def _factor(self) -> Cholesky:
+        return Cholesky(self.kernel, 1.0)
+
+    @cached_property
+    def _inverse(self) -> np.ndarray:
+        return gram_of_rows(self._factor.inverse_factor().swapaxes(1, 2))
+
+    def complexity(self) -> Complexity:
+        inverse, gammas = self._inverse.reshape(self._blocks), []
+        for delta_gram, signal in zip(self._delta_grams, self._signals, strict=True):
+            coupling = np.einsum("rkilj,rkilj->rij", inverse, delta_gram)
+            gammas.append(np.einsum("rcn,rcn->rc", signal @ coupling, signal))
+        return Complexity(
+            np.concatenate(gammas, axis=1),
+            (1 - diagonal(self._inverse)).reshape(self.S.shape).sum(axis=2),
+            self._factor.log_determinant(),
+        )
+
+    def leverages(self, rows: slice, trace: Trace) -> np.ndarray:
+        blocks = np.einsum("kili->ikl", self._inverse.reshape(self._blocks)[0])
+        return np.eye(self.network.n_outputs) - blocks
+
+    def posterior(self) -> Posterior:
+        whitener = self._factor.inverse_factor()[0] * self.S[0].ravel()
+        return SamplePosterior(self.point.data.inputs, self.precisions.alpha[0], whitener)

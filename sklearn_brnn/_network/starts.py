@@ -1,0 +1,75 @@
+"""Starting points. Restarts differ in boldness as well as seed, and the evidence judges them."""
+
+import numpy as np
+
+from .._data.scale import Scales
+from . import tuning
+from .data import Point
+from .layers import Network
+from .levenberg_marquardt import Restart, State
+from .task import Task
+
+GOLDEN_STEP = (5**0.5 - 1) / 2  # However many restarts there are, it spreads them evenly.
+
+
+def draw_start(task: Task, index: int, seed: int, damping: float) -> State:
+    """Random weights that suit the data's own location and spread."""
+    boldness = (tuning.FIRST_BOLDNESS + index * GOLDEN_STEP) % 1
+    hold, log_clarity, steepness = (
+        timid + boldness * (bold - timid)
+        for timid, bold in (tuning.HOLD, tuning.LOG_SIGNAL_TO_NOISE, tuning.STEEPNESS)
+    )
+    network, data = task.network, task.data
+    weights = np.random.default_rng([seed, index]).standard_normal((1, network.n_weights))
+    first, *middle, last = (layer[0] for layer in network.layers(weights))
+    n_inputs = data.groups.max(initial=0) + 1
+
+    # Many units along few inputs must be steep to differ (after Nguyen and Widrow).
+    steepness *= len(first) ** (0.5 / n_inputs)
+    variance = task.prior.natural_variance.copy()
+    variance[network.column_slices[0]] *= steepness**2
+    variance[: network.sizes[0]] /= n_inputs
+    for layer, columns in zip([*middle, last], network.column_slices[1:], strict=True):
+        variance[columns] /= layer.shape[1]
+    weights *= np.sqrt(variance[network.column_of_weight])
+    last /= 2
+    first[:, -1] -= first[:, :-1] @ data.inputs[:-1].mean(axis=1)
+    last[:, -1] = data.target_mean
+
+    beta = 1 / task.pool_noise(data.target_variance / 10**log_clarity)
+    alpha = task.prior.estimate(weights, network.sum_by_column(np.ones_like(weights)), beta[None])
+    return State(weights[0], alpha[0], beta, damping, round(hold))
+
+
+def rescaled(restart: Restart, network: Network, old: Scales, new: Scales) -> Restart:
+    """The same function between columns that are scaled another way."""
+    weights = restart.state.weights.copy()
+    first, *_, last = (layer[0] for layer in network.layers(weights[None]))
+    moved_inputs = (new.inputs.centre - old.inputs.centre)[new.inputs.used]
+    first[:, -1] += first[:, :-1] @ (moved_inputs / old.inputs.divisor)
+    first[:, :-1] *= new.inputs.divisor / old.inputs.divisor
+    shrink = old.targets.divisor / new.targets.divisor
+    last *= shrink[:, None]
+    last[:, -1] += (old.targets.centre - new.targets.centre)[new.targets.used] / new.targets.divisor
+    beta = restart.state.beta / shrink**2
+    return restart._replace(state=restart.state._replace(weights=weights, beta=beta))
+
+
+def carry_on(task: Task, old: Restart, fresh: State, same_rows: bool) -> State:
+    """Where a finished restart goes on from."""
+    state = old.state
+    if old.stop_reason == "damping_max":
+        state = state._replace(damping=fresh.damping)
+    if same_rows:
+        return state
+    residuals = Point(task.network, task.data, state.weights[None]).residuals[0]
+    mse = (residuals**2 * task.data.weights).sum(axis=1) / task.data.seen.sum(axis=1)
+    if (mse * state.beta).max() < tuning.SURPRISE:
+        return state
+    return state._replace(
+        weights=state.weights + tuning.STIR * fresh.weights,
+        alpha=np.minimum(state.alpha, fresh.alpha),
+        beta=np.minimum(state.beta, np.maximum(fresh.beta, tuning.SURPRISE / mse)),
+        damping=fresh.damping,
+        hold=max(fresh.hold, state.hold),
+    )

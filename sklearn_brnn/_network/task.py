@@ -1,0 +1,70 @@
+"""What a restart is asked to do: its evidence, and the re-estimates of its precisions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import tuning
+from .curvature import Complexity, Curvature, Precisions
+from .data import NetworkData, Point
+from .layers import Network
+from .likelihoods import Gaussian
+from .priors import SharedPrior
+
+MIN_NOISE_DOF = 0.1  # Keeps the noise defined when a fit interpolates.
+
+
+def each_output(values: np.ndarray) -> np.ndarray:
+    return values
+
+
+def all_outputs(values: np.ndarray) -> np.ndarray:
+    return np.broadcast_to(values.mean(axis=-1, keepdims=True), values.shape)
+
+
+@dataclass(frozen=True)
+class Task:
+    """A network, its data, and the assumptions that are made about weights and noise.
+
+    `pool_noise` averages over the outputs that share a noise level. `own_mse` turns residuals
+    into the mean squared error of each restart and output, in the targets' own units.
+    """
+
+    network: Network
+    data: NetworkData
+    prior: SharedPrior
+    likelihood: Gaussian
+    pool_noise: Callable[[np.ndarray], np.ndarray]
+    own_mse: Callable[[np.ndarray], np.ndarray]
+
+    def noise_dof(self, precisions: Precisions, complexity: Complexity) -> np.ndarray:
+        """n - gamma_k: the rows that are left to measure the noise."""
+        free = np.count_nonzero(precisions.row_weights, axis=2) - complexity.output_gamma
+        return np.maximum(self.pool_noise(free), MIN_NOISE_DOF)
+
+    def bounded_beta(self, noise_variance: np.ndarray) -> np.ndarray:
+        floor = self.data.target_variance / tuning.MAX_SIGNAL_TO_NOISE
+        bounded = np.maximum(np.clip(noise_variance, *self.data.noise_bounds), floor)
+        return 1 / self.pool_noise(bounded)
+
+    def reestimate(
+        self, point: Point, old: Precisions, complexity: Complexity, held: np.ndarray
+    ) -> Precisions:
+        """New precisions, except that `held` restarts keep their alpha and beta."""
+        sse = (old.row_weights * point.residuals**2).sum(axis=2)
+        beta = self.bounded_beta(self.pool_noise(sse) / self.noise_dof(old, complexity))
+        alpha = self.prior.estimate(point.weights, complexity.column_gamma, beta)
+        alpha[held], beta[held] = old.alpha[held], old.beta[held]
+        leverage = complexity.output_gamma.sum(axis=1, keepdims=True) / self.data.n_rows
+        row_weights = self.likelihood.row_weights(point, beta, old.row_weights, leverage)
+        return Precisions(alpha, beta, row_weights)
+
+    def log_evidence(self, curvature: Curvature, complexity: Complexity) -> np.ndarray:
+        """Laplace's approximation to the log density of the scaled targets."""
+        point, (_, beta, row_weights) = curvature.point, curvature.precisions
+        seen = row_weights > 0
+        log_precisions = seen.sum(axis=2) * np.log(beta) + (seen * self.data.log_weights).sum(2)
+        fit = self.likelihood.log_density(point, beta, seen) + log_precisions.sum(axis=1) / 2
+        penalty = (curvature.A * point.weights**2).sum(axis=1)
+        return fit - (penalty + complexity.log_volume_ratio) / 2

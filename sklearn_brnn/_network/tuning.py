@@ -1,0 +1,69 @@
+"""The chosen numbers of this stage. Variances are those of standardized columns."""
+
+# Starts, from the most timid to the boldest. Bold ones find fine structure that early
+# regularization would flatten, and timid ones do not fit noise.
+HOLD = (0, 30)  # Steps before the precisions adapt.
+LOG_SIGNAL_TO_NOISE = (0.5, 3.2)  # To base 10, assumed until then.
+STEEPNESS = (0.5, 1.6)  # Of the first layer.
+FIRST_BOLDNESS = 0.7
+
+# A network picks its directions to suit the noise, which gamma does not count. It is inflated
+# by this much times the square root of the noise's share of the target's spread.
+CAUTION = 1.2
+# Each input's precision is drawn toward the inputs' common one as if by this many weights.
+POOLING = 0.003
+# Unchecked, ever larger later weights trade against ever smaller first ones. Their variance may
+# be a tenth of the root of the signal-to-noise ratio, within these bounds.
+LATER_VARIANCE = (3.0, 100.0)
+
+# Heavy tails, but a finite variance.
+STUDENT_DOF = 4.0
+# Beyond this ratio of variances, rounding in the Hessian drowns the prior.
+MAX_SIGNAL_TO_NOISE = 1e10
+
+# A bend of the step that is longer than this share of it is not a small correction.
+MAX_BEND = 0.75
+# Iterations over which `tol` is judged, and without higher evidence after which a cycle ends.
+WINDOW = 10
+PATIENCE = 80
+# Past both this share of the residuals and this gamma, falling evidence means fitted noise.
+CROWDED_SHARE = 0.7
+CROWDED_GAMMA = 100
+# A fit that `max_iter` cuts short warns if its error still moves by this share in a window.
+UNFINISHED_DRIFT = 0.05
+
+# A restart's share goes about as its error to minus this power. Laplace's approximation is too
+# rough to take the evidence at its word.
+SHARPNESS = 8.0
+# A smaller share of the largest does not pay for its memory and prediction time.
+NEGLIGIBLE_SHARE = 0.01
+
+# The linearized leave-one-out is optimistic where gamma is above this share of the residuals.
+TRUSTED_LEVERAGE = 0.1
+# Restarts of each refit, so that one poor start does not decide the score, and their limits.
+REFIT_RESTARTS = 2
+REFIT_TOL = 1e-2
+REFIT_MAX_ITER = 150
+
+# New rows surprise a warm start if their squared error is this many noise variances. Then this
+# much of a fresh start is stirred in, to wake units that the prior had switched off.
+SURPRISE = 3.0
+STIR = 0.02
+
+# "auto" sizes. The prior switches off spare units, so width costs time rather than accuracy.
+UNITS = (12, 20)  # Of one layer, on few rows and on many.
+TWO_LAYERS = [(20, 12), (18, 10), (16, 9), (14, 8), (12, 7), (10, 6)]
+MANY_ROWS = 200
+WEIGHTS_PER_ROOT_ROW = 10
+WEIGHT_BUDGET = (190, 1500)
+# A second layer pays once rows times the signal-to-noise ratio can determine it.
+DEEP_INFORMATION = 4000
+# Outputs share one Gram matrix only under a single layer.
+MAX_DEEP_OUTPUTS = 3
+
+# A stack shares Python's overhead among restarts. It grows to about this many operations a step.
+STACK_WORK = 6e6
+# Rows are taken in blocks that stay in the cache. Past that many signals, forward passes are
+# repeated rather than kept.
+BLOCK_ROWS = 4096
+MAX_CACHED_SIGNALS = 2_500_000

@@ -1,0 +1,74 @@
+"""Members and their shares."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from .._program import Program
+
+
+class Member(Protocol):
+    """A fitted model between scaled, complete features and some of the scaled targets."""
+
+    @property
+    def outputs(self) -> list[int]:
+        """The outputs that its results have, in order."""
+
+    def mean(self, Z: np.ndarray) -> np.ndarray:
+        """As (rows, outputs)."""
+
+    def slope(self, Z: np.ndarray) -> np.ndarray:
+        """Of the mean, as (rows, outputs, features)."""
+
+    def mean_and_variance(self, Z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The variance is that of the underlying function, without noise."""
+
+    def write(self, program: Program, z: str) -> str:
+        """Add the mean at the vector `z` to a program, and name the vector that holds it."""
+
+
+@dataclass(frozen=True)
+class Committee:
+    """`shares` is (members, outputs), and sums to 1 for each output. The networks come first."""
+
+    members: tuple[Member, ...]
+    shares: np.ndarray
+
+    @cached_property
+    def _voices(self) -> list[tuple[Member, list[int], np.ndarray]]:
+        pairs = zip(self.members, self.shares, strict=True)
+        return [
+            (each, each.outputs, shares[each.outputs]) for each, shares in pairs if shares.any()
+        ]
+
+    def mean(self, Z: np.ndarray) -> np.ndarray:
+        mean = np.zeros((len(Z), self.shares.shape[1]))
+        for member, outputs, shares in self._voices:
+            mean[:, outputs] += shares * member.mean(Z)
+        return mean
+
+    def slope(self, Z: np.ndarray) -> np.ndarray:
+        slope = np.zeros((len(Z), self.shares.shape[1], Z.shape[1]))
+        for member, outputs, shares in self._voices:
+            slope[:, outputs] += shares[:, None] * member.slope(Z)
+        return slope
+
+    def mean_and_variance(self, Z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The members' own variances, plus their disagreement."""
+        answers = [(*member.mean_and_variance(Z), *rest) for member, *rest in self._voices]
+        mean, variance = np.zeros((2, len(Z), self.shares.shape[1]))
+        for own_mean, _, outputs, shares in answers:
+            mean[:, outputs] += shares * own_mean
+        for own_mean, own_variance, outputs, shares in answers:
+            variance[:, outputs] += shares * (own_variance + (own_mean - mean[:, outputs]) ** 2)
+        return mean, variance
+
+    def write(self, program: Program, z: str) -> str:
+        mean = program.vector(self.shares.shape[1], "0")
+        for member, outputs, shares in self._voices:
+            own = member.write(program, z)
+            for place, (output, share) in enumerate(zip(outputs, shares, strict=True)):
+                program.add(f"{mean}[{output}]", f"{share} * {own}[{place}]")
+        return mean

@@ -1,0 +1,106 @@
+"""Uncertainty that the members cannot see: where there were no runs, and where one was set aside.
+
+A member's variance takes its form as given. So it is too sure between the levels of a factorial
+design or off the axes of a one-at-a-time design, and it levels off far from the data. Each doubt
+gives a variance as (rows, outputs), and is zero at the training rows.
+"""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from .._data.training import thinned
+from . import tuning
+
+
+class Doubt(Protocol):
+    def variance(self, Z: np.ndarray) -> np.ndarray: ...
+
+
+def _soft_onset(distance: np.ndarray, knee: float) -> np.ndarray:
+    return distance * (distance / (distance + knee)) ** 2
+
+
+class Gaps(NamedTuple):
+    """Each feature's range, its widest empty stretches, and its weight on each output."""
+
+    low: np.ndarray
+    high: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+    weights: np.ndarray
+    between: float
+    beyond: float
+    knee: float
+
+    def variance(self, Z: np.ndarray) -> np.ndarray:
+        span = self.high - self.low
+        outside = (np.maximum(self.low - Z, 0) + np.maximum(Z - self.high, 0)) / span
+        doubt = self.beyond * _soft_onset(outside, self.knee)
+        for start, end in zip(self.starts, self.ends, strict=True):
+            # An arch over the gap, as high as the 4th power of its share of the range.
+            arch = 4 * np.maximum(Z - start, 0) * np.maximum(end - Z, 0) / span**2
+            doubt += self.between * arch * ((end - start) / span) ** 2
+        return doubt**2 @ self.weights.T
+
+
+def find_gaps(Z: np.ndarray, weights: np.ndarray) -> Gaps:
+    starts, ends = np.zeros((2, tuning.GAPS_KEPT, Z.shape[1]))
+    for feature, values in enumerate(Z.T):
+        levels = np.unique(values)
+        widest = np.argsort(-np.diff(levels), kind="stable")[: tuning.GAPS_KEPT]
+        starts[: len(widest), feature] = levels[widest]
+        ends[: len(widest), feature] = levels[widest + 1]
+    shape = tuning.BETWEEN, tuning.BEYOND, tuning.KNEE
+    return Gaps(Z.min(axis=0), Z.max(axis=0), starts, ends, weights, *shape)
+
+
+class Remoteness(NamedTuple):
+    """Grows with the distance to the nearest site, once that passes `reach`.
+
+    `metric` multiplies the features, and `sites` have been multiplied by it.
+    """
+
+    metric: np.ndarray
+    sites: np.ndarray
+    reach: float
+    knee: float
+    weights: np.ndarray
+
+    def variance(self, Z: np.ndarray) -> np.ndarray:
+        excess = np.maximum(cdist(Z * self.metric, self.sites).min(axis=1) - self.reach, 0)
+        return np.outer(_soft_onset(excess, self.knee) ** 2, self.weights)
+
+
+def find_remoteness(Z: np.ndarray, metric: np.ndarray, target_variance: np.ndarray) -> Remoteness:
+    sites = np.unique(Z[thinned(len(Z), tuning.REFERENCE_SITES)] * metric, axis=0)
+    nearest = np.sort(cdist(sites, sites), axis=1)[:, :2].max(axis=1)
+    reach = tuning.REACH * float(np.quantile(nearest, tuning.REACH_QUANTILE))
+    return Remoteness(metric, sites, reach, tuning.REMOTE_KNEE, tuning.REMOTE**2 * target_variance)
+
+
+class Misgivings(NamedTuple):
+    """A row that was set aside may be real, so the doubt there is as large as its miss.
+
+    It falls to zero at `radii`, the distances to the nearest sites that were kept.
+    """
+
+    metric: np.ndarray
+    rows: np.ndarray
+    radii: np.ndarray
+    squared_misses: np.ndarray
+
+    def variance(self, Z: np.ndarray) -> np.ndarray:
+        closeness = np.maximum(1 - (cdist(Z * self.metric, self.rows) / self.radii) ** 2, 0)
+        return closeness**2 @ self.squared_misses
+
+
+def find_misgivings(
+    Z: np.ndarray, metric: np.ndarray, set_aside: np.ndarray, misses: np.ndarray
+) -> Misgivings:
+    rows, sites = set_aside * metric, Z * metric
+    radii = np.array([cdist(row[None], sites).min() for row in rows])
+    # Beside other readings of the same inputs, a lone one is no sign of a feature.
+    alone = radii > 1e-6
+    return Misgivings(metric, rows[alone], radii[alone], np.nan_to_num(misses[alone]) ** 2)

@@ -1,0 +1,178 @@
+"""Predictions and their uncertainty, in the user's own units."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from scipy.stats import norm
+from scipy.stats import t as student_t
+
+from .._blocks import by_blocks
+from .._data.columns import Columns
+from .._data.completion import Completion, total_moments
+from .._data.scale import Scales
+from .._program import Program
+from .committee import Committee
+from .doubts import Doubt
+from .noise import Noise
+
+_mean_of_completions = partial(np.mean, axis=1)
+
+
+@dataclass(frozen=True)
+class Predictive:
+    """Methods take an encoded table, and give a column per target.
+
+    A scaled target follows Student's t with `dof` degrees around the committee's mean. Its squared
+    scale is `inflation` times the committee's variance, plus the noise and the `doubts`. A point
+    prediction adds `shift` before the scale is undone. Everything is held within `bounds`.
+    """
+
+    columns: Columns
+    scales: Scales
+    completion: Completion
+    committee: Committee
+    doubts: tuple[Doubt, ...]
+    noise: Noise
+    inflation: np.ndarray
+    dof: np.ndarray
+    shift: np.ndarray
+    bounds: np.ndarray
+
+    def scaled(self, X: np.ndarray) -> np.ndarray:
+        return self.scales.inputs.apply(self.columns.features(X))
+
+    def point(self, means: np.ndarray) -> np.ndarray:
+        """The prediction that goes with the committee's means."""
+        return self._bounded(self.scales.targets.undo(means + self.shift))
+
+    def _bounded(self, table: np.ndarray) -> np.ndarray:
+        return np.minimum(np.maximum(table, self.bounds[0]), self.bounds[1])
+
+    def complete_mean(self, Z: np.ndarray) -> np.ndarray:
+        return self.point(self.committee.mean(Z))
+
+    def complete_slope(self, Z: np.ndarray) -> np.ndarray:
+        """Of `complete_mean`, as (rows, targets, scaled features)."""
+        targets = self.scales.targets
+        slope = np.zeros((len(Z), len(targets.used), Z.shape[1]))
+        slope[:, targets.used] = self.committee.slope(Z)
+        means = self.committee.mean(Z) + self.shift
+        free = self._bounded(unbounded := targets.undo(means)) == unbounded
+        return slope * (free * targets.undo_slope(means))[..., None]
+
+    def mean(self, X: Any) -> np.ndarray:
+        def of_block(X: np.ndarray) -> np.ndarray:
+            return self.completion.apply(self.complete_mean, self.scaled(X), _mean_of_completions)
+
+        return self._bounded(by_blocks(of_block, X))
+
+    def gradient(self, X: Any) -> np.ndarray:
+        """As (rows, targets, columns). It is zero for a category and for a missing cell."""
+        inputs = self.scales.inputs
+        columns = self.columns.column_of_feature[inputs.used]
+        numeric = ~self.columns.categorical[columns]
+
+        def of_block(X: np.ndarray) -> np.ndarray:
+            Z = self.scaled(X)
+            slope = self.completion.apply(self.complete_slope, Z, _mean_of_completions)
+            if (incomplete := np.isnan(Z).any(axis=1)).any():
+                slope[incomplete] = self.completion.pull_back(Z[incomplete], slope[incomplete])
+            slope *= np.nan_to_num(inputs.slope(self.columns.features(X)))[:, None]
+            gradient = np.zeros((*slope.shape[:2], X.shape[1]))
+            gradient[..., columns[numeric]] = slope[..., numeric]
+            return gradient
+
+        return by_blocks(of_block, X)
+
+    def _complete_moments(self, Z: np.ndarray) -> np.ndarray:
+        mean, variance = self.committee.mean_and_variance(Z)
+        noise = self.noise.inferred(Z, mean)
+        return np.stack([mean, self.inflation * variance, noise], axis=1)
+
+    def _moments(self, X: np.ndarray) -> np.ndarray:
+        """The scaled mean, variance without noise, and noise, as (rows, 3, outputs)."""
+        inputs, features = self.scales.inputs, self.columns.features(X)
+        Z = inputs.apply(features)
+        moments = self.completion.apply(self._complete_moments, Z, total_moments)
+        # The members see a warped input no further out than its warp goes, but doubt keeps growing.
+        shortfall = np.zeros_like(features)
+        for feature, warp in inputs.warped:
+            shortfall[:, feature] = warp.shortfall(features[:, feature])
+        Z += shortfall[:, inputs.used] / inputs.divisor
+        moments[:, 1] += self.completion.apply(self._doubt, Z, _mean_of_completions)
+        return moments
+
+    def _doubt(self, Z: np.ndarray) -> np.ndarray:
+        return np.sum([doubt.variance(Z) for doubt in self.doubts], axis=0)
+
+    def _distribution(self, X: Any, weights: np.ndarray | float) -> tuple[np.ndarray, ...]:
+        """The centre and scale of each warped target, and its stated noise."""
+        targets, weights = self.scales.targets, np.reshape(weights, (-1, 1))
+        mean, variance, noise = by_blocks(self._moments, X).swapaxes(0, 1)
+        scale = targets.stretch(np.sqrt(variance + noise / weights))
+        return targets.stretch(mean) + targets.centre, scale, self.noise.stated / np.sqrt(weights)
+
+    @cached_property
+    def _dof_by_target(self) -> np.ndarray:
+        dof = np.full(len(self.scales.targets.used), self.dof.max())
+        dof[self.scales.targets.used] = self.dof
+        return dof
+
+    def std(self, X: Any) -> np.ndarray:
+        """Of a new observation. For a warped target, half the width of the one-sigma band."""
+        targets, dof = self.scales.targets, self._dof_by_target
+        centre, scale, stated = self._distribution(X, self.noise.typical_weight)
+        centre, std = centre + targets.stretch(self.shift[None]), scale * np.sqrt(dof / (dof - 2))
+        for target, warp in targets.warped:
+            std[:, target] = warp.std(centre[:, target], std[:, target])
+        return np.minimum(np.hypot(std, stated), (self.bounds[1] - self.bounds[0]) / 2)
+
+    def interval(
+        self, X: Any, confidence: float, weights: np.ndarray | float | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For rows of these weights, on the user's scale. An infinite one has no noise."""
+        noise, tail = self.noise, (1 - confidence) / 2
+        weights = noise.typical_weight if weights is None else weights / noise.weight_unit
+        centre, scale, stated = self._distribution(X, weights)
+        reach = scale * student_t.isf(tail, self._dof_by_target)
+        lower, upper = centre - reach, centre + reach
+        for k, warp in self.scales.targets.warped:
+            lower[:, k], upper[:, k] = warp.interval(lower[:, k], upper[:, k])
+            centre[:, k] = warp.inverse(centre[:, k])
+        # Stated noise adds to the target itself, whatever its warp.
+        k, reach = noise.stated > 0, stated * norm.isf(tail)
+        lower[:, k] = (centre - np.hypot(centre - lower, reach))[:, k]
+        upper[:, k] = (centre + np.hypot(upper - centre, reach))[:, k]
+        return self._bounded(lower), self._bounded(upper)
+
+    def write(self, program: Program, x: str, *, with_holes: bool) -> str:
+        """Add `mean` to a program. Without `with_holes`, a missing input gives NaN."""
+        if not self.scales.inputs.used.any():
+            values = program.constant(self.complete_mean(np.empty((1, 0))))
+            return program.vector(len(self.scales.targets.used), values + "[{i}]")
+        z = self.scales.inputs.write_apply(program, self.columns.write_features(program, x))
+        total = program.vector(len(self.scales.targets.used), "0")
+        if not with_holes:
+            self._write_complete(program, z, total, "1")
+            return total
+        donors, count = program.constant(self.completion.donors), program.scalar("1")
+        with program.loop(program.vectors[z]) as j, program.when(f"{z}[{j}] != {z}[{j}]"):
+            program.let(count, str(len(self.completion.donors)))
+        with program.loop(len(self.completion.donors)) as donor, program.when(f"{donor} < {count}"):
+            full = self.completion.write(program, z, donors, donor)
+            self._write_complete(program, full, total, count)
+        return total
+
+    def _write_complete(self, program: Program, z: str, total: str, count: str) -> None:
+        targets, means = self.scales.targets, self.committee.write(program, z)
+        for k, output in enumerate(np.cumsum(targets.used) - 1):
+            value = str(targets.centre[k])
+            if targets.used[k]:
+                value += f" + {targets.spread[k]} * ({means}[{output}] + {self.shift[output]})"
+            point = program.scalar(targets.warps[k].write_inverse(value))
+            for hold, bound in zip(("max", "min"), self.bounds[:, k], strict=True):
+                if np.isfinite(bound):
+                    program.let(point, f"{hold}({point}, {bound})")
+            program.add(f"{total}[{k}]", f"{point} / {count}")

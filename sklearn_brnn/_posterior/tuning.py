@@ -1,0 +1,19 @@
+"""The chosen numbers of this stage. Those that shape a model's intervals are stored with it."""
+
+# The widest empty stretches of each input that are remembered.
+GAPS_KEPT = 8
+# Doubt, in the target's standard deviations: halfway between the levels of a two-level design, and
+# per range travelled beyond the data. The latter sets in softly, over this share of the range.
+BETWEEN = 0.5
+BEYOND = 4.0
+KNEE = 0.5
+
+# Sites that stand for a long table when distances to the data are measured.
+REFERENCE_SITES = 500
+# A row is remote beyond this multiple of the distance within which this share of sites have a
+# neighbour. New rows from the training distribution are then seldom remote.
+REACH = 1.2
+REACH_QUANTILE = 0.95
+# Doubt per standard deviation of distance beyond that, and the distance over which it sets in.
+REMOTE = 1.0
+REMOTE_KNEE = 0.05

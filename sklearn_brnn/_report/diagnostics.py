@@ -1,0 +1,121 @@
+"""Errors, noise, importances and suspect rows, in the caller's order and units."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.stats import norm
+
+from .._blocks import BLOCK_ROWS, by_blocks
+from .._data.training import HeldOut, thinned
+from .._posterior.predictive import Predictive
+from .._selection.pilot import Pilot
+from . import tuning
+
+
+class Diagnostics(NamedTuple):
+    """By target: noise and errors. By input: importances and range. By given row: the rest."""
+
+    noise_std: np.ndarray
+    train_rmse: np.ndarray
+    loo_rmse: np.ndarray
+    importances: np.ndarray
+    input_range: np.ndarray
+    has_holes: bool
+    loo_predictions: np.ndarray
+    set_aside: np.ndarray
+    loo_outliers: np.ndarray
+
+
+class GivenRows(NamedTuple):
+    """The user's encoded table. `kept` has each row's place among the pilot's rows, or -1."""
+
+    X: np.ndarray
+    Y: np.ndarray
+    weights: np.ndarray
+    kept: np.ndarray
+    set_aside: np.ndarray
+
+
+def diagnose(
+    predictive: Predictive, pilot: Pilot, held_out: HeldOut, noise: np.ndarray, given: GivenRows
+) -> Diagnostics:
+    """A cell that was not fitted has its plain prediction for a leave-one-out one."""
+    training, rows, targets = pilot.training, pilot.rows, pilot.scales.targets
+    fitted, used = by_blocks(predictive.committee.mean, training.Z), given.kept >= 0
+    moves = np.where(np.isnan(training.T), 0, held_out.mean - fitted)[rows.site[given.kept[used]]]
+    predictions = predictive.mean(given.X)
+    loo = predictions.copy()
+    loo[used] = predictive.point(targets.apply(predictions[used]) - predictive.shift + moves)
+    train_rmse, loo_rmse = (
+        _rms((table - given.Y)[used], given.weights[used]) for table in (predictions, loo)
+    )
+
+    variances = noise * np.broadcast_to(pilot.loudness, fitted.shape)[rows.site]
+    slopes = targets.undo_slope(fitted + predictive.shift)[rows.site]
+    inferred = np.zeros_like(slopes)
+    inferred[:, targets.used] = np.sqrt(variances) * slopes[:, targets.used]
+    by_row = (
+        np.hypot(inferred, predictive.noise.stated) / np.sqrt(rows.weights / rows.counts)[:, None]
+    )
+    noise_std = _rms(np.where(np.isnan(rows.Y), np.nan, by_row), rows.counts)
+
+    marked = _stands_out(pilot, held_out, noise)[given.kept] & used
+    ends = [reduce(given.X, where=used[:, None], initial=np.nan) for reduce in _RANGE]
+    return Diagnostics(
+        noise_std, train_rmse, loo_rmse, _importances(predictive, pilot), np.array(ends),
+        bool(np.isnan(given.X).any()), loo, given.set_aside, marked,
+    )  # fmt: skip
+
+
+_RANGE = np.fmin.reduce, np.fmax.reduce
+
+
+def _rms(table: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Of each column's values, safe from overflow."""
+    seen, table = ~np.isnan(table), np.nan_to_num(table)
+    size = np.where(table.any(axis=0), np.abs(table).max(axis=0), 1)
+    return size * np.sqrt(weights @ (table / size) ** 2 / np.maximum(weights @ seen, 1e-300))
+
+
+def _spread(table: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    mean = weights @ np.nan_to_num(table) / np.maximum(weights @ ~np.isnan(table), 1e-300)
+    return _rms(table - mean, weights)
+
+
+def _importances(predictive: Predictive, pilot: Pilot) -> np.ndarray:
+    """Each input's typical effect over each target's spread. Zeros if the model is constant."""
+    rows, inputs = pilot.rows, pilot.scales.inputs
+    sites = thinned(len(pilot.training.Z), tuning.IMPORTANCE_SITES)
+    Z, weights = pilot.training.Z[sites], np.add.reduceat(rows.weights, rows.site_starts)[sites]
+    weights, features = weights / weights.sum(), inputs.undo(Z)
+    of_targets = _spread(rows.Y, rows.weights)
+    of_targets[of_targets == 0] = 1
+    steps = inputs.slope(features) * _spread(features, weights)[inputs.used]
+
+    def squared_effects(places: np.ndarray) -> np.ndarray:
+        changes = predictive.complete_slope(Z[places]) * steps[places, None] / of_targets[:, None]
+        return np.tensordot(weights[places], changes**2, 1)[None]
+
+    columns = rows.columns.column_of_feature[inputs.used]
+    effects = np.zeros((len(of_targets), len(rows.columns.kinds)))
+    effects[:, columns] = by_blocks(squared_effects, np.arange(len(Z)), BLOCK_ROWS // 4).sum(axis=0)
+    for column in np.unique(columns[pilot.training.categorical]):
+        # A category has no slope. Half the squared change from another row's level is its like.
+        swapped, order = Z.copy(), np.random.default_rng(0).permutation(len(Z))
+        swapped[:, columns == column] = Z[order][:, columns == column]
+        after, before = (by_blocks(predictive.complete_mean, each) for each in (swapped, Z))
+        effects[:, column] = weights @ ((after - before) / of_targets) ** 2 / 2
+    effects = np.sqrt(effects).mean(axis=0)
+    return effects / effects.sum() if effects.sum() > 1e-10 else np.zeros_like(effects)
+
+
+def _stands_out(pilot: Pilot, held_out: HeldOut, noise: np.ndarray) -> np.ndarray:
+    """Rows with a held-out miss that chance would hardly give in a table of this size."""
+    rows, training = pilot.rows, pilot.training
+    misses = training.scatter + (training.T - held_out.mean)[rows.site]
+    loudness = np.broadcast_to(pilot.loudness, training.T.shape)[rows.site]
+    sizes = np.abs(misses) * np.sqrt((rows.weights / rows.counts)[:, None] / loudness)
+    typical = np.maximum(np.nanmedian(sizes, axis=0) / norm.ppf(0.75), np.sqrt(noise))
+    sigmas = tuning.TAIL_ALLOWANCE * norm.isf(0.5 / tuning.MARKED_ONE_IN / sizes.size)
+    least = np.maximum(sigmas * typical, tuning.SMALLEST_MISTAKE * np.nanstd(training.T, axis=0))
+    return (sizes > least).any(axis=1) & ~pilot.incomplete

@@ -1,0 +1,78 @@
+"""A committee and what the survey found, put together as a predictive distribution."""
+
+import numpy as np
+
+from .._blocks import by_blocks
+from .._data.observations import Observations
+from .._data.training import HeldOut, TrainingSet, thinned
+from .._network.task import all_outputs
+from .._posterior.committee import Committee
+from .._posterior.doubts import Doubt, find_gaps, find_misgivings, find_remoteness
+from .._posterior.noise import Noise
+from .._posterior.predictive import Predictive
+from . import tuning
+from .calibration import calibrate
+from .pilot import Pilot
+from .survey import Survey
+
+
+def assemble(
+    survey: Survey, committee: Committee, held_out: HeldOut
+) -> tuple[Predictive, np.ndarray]:
+    """Also each output's noise variance at a weight of 1, which heavy tails make no smaller."""
+    pilot = survey.pilot
+    options, rows = pilot.options, pilot.rows
+    inflation, dof, noise, plain_noise = calibrate(pilot.training, held_out)
+    if options.network.likelihood == "student":
+        plain_noise = noise
+    if options.network.noise == "shared":
+        noise, plain_noise = all_outputs(np.array([noise, plain_noise])).copy()
+    stated = np.nan_to_num(options.noise_std) / np.sqrt(rows.weight_unit)
+    return Predictive(
+        rows.columns, pilot.scales, pilot.completion, committee, _doubts(survey, committee),
+        Noise(noise, survey.loudness, stated, rows.weight_unit, _typical_weight(rows)),
+        inflation, dof, _mean_shift(pilot, held_out, plain_noise), options.bounds,
+    ), plain_noise  # fmt: skip
+
+
+def _typical_weight(rows: Observations) -> float:
+    """That of a row with the mean noise variance. A weight near zero must not decide it."""
+    variances = rows.counts / rows.weights
+    largest = np.quantile(variances, 1 - tuning.LIGHTEST_ROWS, method="lower")
+    return float(1 / np.average(np.minimum(variances, largest), weights=rows.counts))
+
+
+def _mean_shift(pilot: Pilot, held_out: HeldOut, noise: np.ndarray) -> np.ndarray:
+    """A warp that the user did not ask for must not turn the mean into the median."""
+    targets, rows, training = pilot.scales.targets, pilot.rows, pilot.training
+    shift = np.zeros(len(targets.used))
+    predicted = (targets.stretch(held_out.mean) + targets.centre)[rows.site]
+    loudness = np.mean(np.broadcast_to(pilot.loudness, training.T.shape), axis=0)
+    spread = targets.stretch(np.sqrt(noise * loudness / _typical_weight(rows))[None])[0]
+    for k, warp in targets.warped if pilot.options.network.log_scale == "auto" else ():
+        seen = ~np.isnan(rows.Y[:, k])
+        shift[k] = warp.mean_shift(rows.Y[seen, k], predicted[seen, k], spread[k] ** 2)
+    return shift[targets.used] / targets.divisor
+
+
+def _doubts(survey: Survey, committee: Committee) -> tuple[Doubt, ...]:
+    training = survey.pilot.training
+    variance = np.nanvar(training.T, axis=0)
+    # Nothing lies between or beyond the levels of a category.
+    effects = _effects(training, committee) * ~training.categorical
+    metric = np.sqrt(effects.mean(axis=0) / training.Z.var(axis=0))
+    return (
+        find_gaps(training.Z, variance[:, None] * effects),
+        find_remoteness(training.Z, metric, variance),
+        find_misgivings(training.Z, metric, survey.doubted_sites, survey.doubted_misses),
+    )
+
+
+def _effects(training: TrainingSet, committee: Committee) -> np.ndarray:
+    """Each feature's share in each output's variation, as (outputs, features)."""
+    Z, n_columns = training.Z, training.groups.max(initial=0) + 1
+    slopes = by_blocks(committee.slope, Z[thinned(len(Z), tuning.PILOT_SITES)])
+    # An input that shows no effect may still have one where it was not tried.
+    floor = np.nanvar(training.T, axis=0)[:, None] / n_columns / np.bincount(training.groups)
+    effects = np.mean(slopes**2, axis=0) * Z.var(axis=0) + floor[:, training.groups]
+    return effects / np.maximum(effects.sum(axis=1, keepdims=True), np.finfo(float).tiny)

@@ -1,0 +1,157 @@
+"""The networks of a fit: their size and noise, as the pilot advises, and their training."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .._data.scale import Scale, Scales
+from .._data.training import HeldOut
+from .._network.assessment import form_average, is_optimistic, refitted
+from .._network.average import NetworkAverage
+from .._network.data import NetworkData
+from .._network.layers import Network, with_ones
+from .._network.levenberg_marquardt import Restart
+from .._network.likelihoods import Gaussian, Student
+from .._network.priors import PRIORS
+from .._network.restarts import COMBINATIONS, log_evidences, train_restarts
+from .._network.sizing import auto_size
+from .._network.starts import carry_on, draw_start, rescaled
+from .._network.stopping import EVIDENCE, FAILED
+from .._network.task import Task, all_outputs, each_output
+from . import tuning
+from .calibration import hidden_noise
+from .pilot import Pilot
+
+
+class EarlierFit(NamedTuple):
+    """What a warm start may go on from."""
+
+    network: Network
+    restarts: list[Restart]
+    scales: Scales
+    same_rows: bool
+
+
+class TrainedNetworks(NamedTuple):
+    """The restarts' evidence is in the targets' own units."""
+
+    average: NetworkAverage
+    held_out: HeldOut
+    restarts: list[Restart]
+    shares: np.ndarray
+    n_residuals: float
+
+
+def train_networks(pilot: Pilot, earlier: EarlierFit | None) -> TrainedNetworks:
+    options, workers, training = pilot.options, pilot.workers, pilot.training
+    task, noise_per_variance = _task(pilot, earlier)
+    indices = range(options.network.n_restarts)
+    starts = [draw_start(task, index, options.seed, options.damping) for index in indices]
+    if earlier and earlier.network == task.network and _alike(earlier.scales, pilot.scales):
+        for index, old in enumerate(earlier.restarts):
+            if old.stop_reason != FAILED:
+                old = rescaled(old, task.network, earlier.scales, pilot.scales)
+                starts[index] = carry_on(task, old, starts[index], earlier.same_rows)
+    restarts = train_restarts(task, starts, options.limits, workers)
+    for restart in restarts:
+        restart.history[:, EVIDENCE] += training.log_density
+
+    n_residuals = task.data.n_residuals
+    shares = COMBINATIONS[options.combine](log_evidences(restarts), n_residuals)
+    average, held_out = form_average(task, restarts, shares, workers)
+    if is_optimistic(task, held_out):
+        held_out = refitted(task, held_out, len(starts), options.seed, workers)
+    noise = np.maximum(held_out.noise - task.data.noise_bounds[0], 0) * noise_per_variance
+    return TrainedNetworks(average, held_out._replace(noise=noise), restarts, shares, n_residuals)
+
+
+def _alike(old: Scales, new: Scales) -> bool:
+    def form(scale: Scale) -> tuple:
+        return scale.used.tolist(), list(map(type, scale.warps))
+
+    return list(map(form, old)) == list(map(form, new))
+
+
+def _task(pilot: Pilot, earlier: EarlierFit | None) -> tuple[Task, np.ndarray]:
+    """Also what turns the networks' noise variance, above its floor, into the sites' s^2."""
+    options, training = pilot.options.network, pilot.training
+    (n_sites, n_features), n_outputs = training.Z.shape, training.T.shape[1]
+    hidden = options.hidden_layer_sizes
+    if earlier and earlier.same_rows:
+        hidden = earlier.network.sizes[1:-1]
+    elif not hidden:
+        unexplained = np.nanmean(pilot.misses**2, axis=0) / _variance(training.T)
+        clarity = 1 / np.maximum(unexplained, np.finfo(float).eps).prod() ** (1 / n_outputs)
+        hidden = auto_size(n_sites, n_features, n_outputs, clarity)
+    network = Network((n_features, *hidden, n_outputs), options.activation)
+
+    weights, bounds, noise_per_variance = _noise(pilot)
+    # Outputs that weigh the sites alike can share a Gram matrix.
+    weights = weights[:, :1] if (weights == weights[:, :1]).all() else weights
+    targets = np.ascontiguousarray(np.nan_to_num(training.T).T)
+    data = NetworkData(with_ones(training.Z), targets, weights.T.copy(), training.groups, bounds)
+    return Task(
+        network, data, PRIORS[options.prior](network, data),
+        Student() if options.likelihood == "student" else Gaussian(),
+        all_outputs if options.noise == "shared" else each_output, _OwnError.of(pilot),
+    ), noise_per_variance  # fmt: skip
+
+
+def _variance(T: np.ndarray) -> np.ndarray:
+    return np.where((variance := np.nanvar(T, axis=0)) > 0, variance, 1)
+
+
+def _noise(pilot: Pilot) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The weight of each site and output, and the bounds on the noise variance at a weight of 1.
+
+    A network infers one factor on all its noise, so the pilot settles how that is made up.
+    """
+    training, chooses_size = pilot.training, not pilot.options.network.hidden_layer_sizes
+    factor, known = training.factor, training.known
+    s2 = ceiling = np.ones(factor.shape[1])
+    if chooses_size or np.nansum(known):
+        s2 = pilot.held_out.noise + hidden_noise(training, pilot.held_out)
+        ceiling = tuning.NOISE_CEILING * s2
+        s2 = np.maximum(s2, np.finfo(float).eps * _variance(training.T))
+
+    def level(s2: np.ndarray | float) -> np.ndarray:
+        with np.errstate(divide="ignore"):
+            return 1 / np.nanmean(1 / (s2 * factor + known), axis=0)
+
+    total = np.where(np.nansum(known, axis=0) > 0, s2 * factor + known, factor)
+    weights = np.nan_to_num(1 / total / np.nanmean(1 / total, axis=0))
+    # Only a pilot that has seen every site can know that the noise is low.
+    capped = chooses_size & ((~np.isnan(factor)).sum(axis=0) <= tuning.PILOT_SITES)
+    lowest = level(0)
+    highest = np.where(training.infers_noise, np.where(capped, level(ceiling), np.inf), lowest)
+    span = np.maximum(level(s2) - lowest, np.finfo(float).tiny)
+    return weights, np.array([lowest, highest]), training.infers_noise * s2 / span
+
+
+@dataclass(frozen=True)
+class _OwnError:
+    """The mean squared error of the training rows, in the targets' own units."""
+
+    targets: Scale
+    warped: np.ndarray
+    weights: np.ndarray
+    of_replicates: np.ndarray
+
+    @classmethod
+    def of(cls, pilot: Pilot) -> "_OwnError":
+        rows, targets, T = pilot.rows, pilot.scales.targets, pilot.training.T
+        used, seen = targets.used, ~np.isnan(rows.Y[:, targets.used])
+        weights = rows.weights[:, None] * seen / np.maximum(rows.weights @ seen, 1e-300)
+        own = targets.undo(T[rows.site] + pilot.training.scatter) - targets.undo(T)[rows.site]
+        warped = (targets.stretch(np.nan_to_num(T)) + targets.centre)[:, used]
+        by_site = np.add.reduceat(weights, rows.site_starts)
+        return cls(targets, warped.T, by_site.T, np.nansum(weights * own[:, used] ** 2, axis=0))
+
+    def __call__(self, residuals: np.ndarray) -> np.ndarray:
+        errors = residuals * self.targets.spread[self.targets.used, None]
+        for target, warp in self.targets.warped:
+            output = self.targets.used[:target].sum()
+            warped = self.warped[output]
+            errors[:, output] = warp.inverse(warped + errors[:, output]) - warp.inverse(warped)
+        return np.einsum("rkn,rkn,kn->rk", errors, errors, self.weights) + self.of_replicates

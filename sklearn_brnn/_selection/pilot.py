@@ -1,0 +1,160 @@
+"""A quick Gaussian process for each output, on which the choices before training rest."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from .._blocks import by_blocks
+from .._data.completion import Completion, total_moments
+from .._data.observations import Observations
+from .._data.scale import Scales, Warps, fit_scales
+from .._data.training import HeldOut, TrainingSet, pool, scaled_sites
+from .._kernel.evidence import ROUGH, Optimum
+from .._kernel.fitting import FittedProcess, fit_process
+from .._options import Options
+from .._parallel import Workers
+from . import tuning
+
+
+class _Settled(NamedTuple):
+    training: TrainingSet
+    fits: list[FittedProcess]
+    blur: np.ndarray | float
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """Some rows under some warps. Nothing is fitted until it is asked for.
+
+    `loudness` multiplies the noise variance of each site and output. `optima` are hyperparameters
+    that another pilot found for the same sites.
+    """
+
+    rows: Observations
+    warps: Warps
+    options: Options
+    workers: Workers
+    loudness: np.ndarray | float = 1.0
+    optima: tuple[Optimum, ...] | None = None
+
+    @cached_property
+    def _readings(self) -> Observations:
+        """The rows, without the targets that their warp cannot take."""
+        pairs = zip(self.warps.targets, self.rows.Y.T, strict=True)
+        undefined = np.column_stack([warp.undefined(values) for warp, values in pairs])
+        return self.rows._replace(Y=np.where(undefined, np.nan, self.rows.Y))
+
+    @cached_property
+    def scales(self) -> Scales:
+        network = self.options.network
+        student = network.likelihood == "student"
+        return fit_scales(self._readings, network.scaling, self.warps, student=student)
+
+    @cached_property
+    def _sites(self) -> tuple[np.ndarray, Completion]:
+        return scaled_sites(self.rows, self.scales.inputs)
+
+    @property
+    def completion(self) -> Completion:
+        return self._sites[1]
+
+    @cached_property
+    def _pooled(self) -> TrainingSet:
+        Z, stated = self._sites[0], self.options.noise_std
+        return pool(self._readings, self.scales, Z, stated, self.loudness)
+
+    @cached_property
+    def incomplete(self) -> np.ndarray:
+        """The rows that lack an input. Each is a site of its own."""
+        return np.isnan(self.rows.X).any(axis=1, where=self.scales.inputs.used)
+
+    def _fit(self, training: TrainingSet, optima: tuple | None) -> list[FittedProcess]:
+        optima = optima or (None,) * training.T.shape[1]
+        tasks = [(training, output, optimum) for output, optimum in enumerate(optima)]
+        workers = self.workers if len(tasks) > 1 else Workers(1)
+        return list(workers.map(_fit_output, tasks))
+
+    @cached_property
+    def _settled(self) -> _Settled:
+        """A row with a hole is fitted at the hole's mean, with the noise and bias that this adds."""
+        training = pooled = self._pooled
+        if not self.incomplete.any():
+            return _Settled(training, self._fit(training, self.optima), 0.0)
+        fits, sites = self._fit(training, None), self.rows.site[self.incomplete]
+        Z = self.scales.inputs.apply(self.rows.X[self.incomplete])
+        bias, blur = np.zeros((2, *training.T.shape))
+
+        def means(Z: np.ndarray) -> np.ndarray:
+            mean = np.hstack([by_blocks(fit.process.mean, Z) for fit in fits])
+            return np.stack([mean, 0 * mean], axis=1)
+
+        for _ in range(tuning.HOLE_ROUNDS):
+            average, blur[sites] = self.completion.apply(means, Z, total_moments).swapaxes(0, 1)
+            bias[sites] = average - means(pooled.Z[sites])[:, 0]
+            training = pooled._replace(T=pooled.T - bias, known=pooled.known + blur)
+            fits = self._fit(training, None)
+        return _Settled(training, fits, blur)
+
+    @property
+    def training(self) -> TrainingSet:
+        return self._settled.training if self.incomplete.any() else self._pooled
+
+    @property
+    def fits(self) -> list[FittedProcess]:
+        return self._settled.fits
+
+    @property
+    def log_posterior(self) -> float:
+        return sum(fit.optimum.log_posterior for fit in self.fits)
+
+    def with_rows(self, rows: Observations) -> "Pilot":
+        return replace(self, rows=rows, optima=None)
+
+    def _moments(self, Z: np.ndarray) -> np.ndarray:
+        each = [np.stack(fit.process.mean_and_variance(Z), axis=1) for fit in self.fits]
+        return np.concatenate(each, axis=2)
+
+    def predict(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The scaled mean, and the variance without noise."""
+
+        def of_block(block: np.ndarray) -> np.ndarray:
+            Z = self.scales.inputs.apply(block)
+            return self.completion.apply(self._moments, Z, total_moments)
+
+        mean, variance = by_blocks(of_block, features).swapaxes(0, 1)
+        return mean, variance
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        """For every site, including those that were not fitted."""
+        mean, variance = by_blocks(self._moments, self.training.Z).swapaxes(0, 1)
+        for output, fit in enumerate(self.fits):
+            mean[fit.sites, output] = fit.held_out.mean[:, 0]
+            variance[fit.sites, output] = fit.held_out.variance[:, 0]
+        noise, noise_dof = np.hstack([fit.held_out[2:] for fit in self.fits])
+        return HeldOut(mean, variance, noise, noise_dof)
+
+    @cached_property
+    def misses(self) -> np.ndarray:
+        """Each row's scaled targets, minus the held-out predictions for its site."""
+        return self.training.scatter + (self.training.T - self.held_out.mean)[self.rows.site]
+
+    @property
+    def model_variance(self) -> np.ndarray:
+        """The part of each miss's variance that is not noise."""
+        return (self.held_out.variance + self._settled.blur)[self.rows.site]
+
+    def noise_variance(self, rows: Observations) -> np.ndarray:
+        """Of one reading in each of these rows."""
+        stated = self.options.noise_std[self.scales.targets.used] * self.scales.targets.slope(
+            rows.Y
+        )
+        variance = np.nan_to_num(stated) ** 2 / rows.weight_unit
+        variance += self.held_out.noise + self.training.within
+        return variance * (rows.counts / rows.weights)[:, None]
+
+
+def _fit_output(training: TrainingSet, output: int, optimum: Optimum | None) -> FittedProcess:
+    return fit_process(training, output, ROUGH, most_sites=tuning.PILOT_SITES, optimum=optimum)

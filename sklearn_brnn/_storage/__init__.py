@@ -1,0 +1,1 @@
+"""A fitted model as a versioned file that every later release opens."""

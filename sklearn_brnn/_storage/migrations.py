@@ -1,0 +1,103 @@
+"""From each earlier format to the next. They use stored names only, never the records."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+Header = dict[str, Any]
+
+
+def _record(kind: str, **fields: Any) -> dict[str, Any]:
+    return {"is": kind, **fields}
+
+
+def _from_1(old: Header, arrays: dict[str, np.ndarray]) -> Header:
+    """Format 1 kept one average of networks, in arrays with flat names."""
+
+    def gather(kind: str, prefix: str, names: str, **more: Any) -> dict[str, Any]:
+        found = {name: arrays[f"{prefix}.{name}"] for name in names.split()}
+        return _record(kind, **{k: v if v.ndim else v.item() for k, v in found.items()}, **more)
+
+    def scale(prefix: str) -> dict[str, Any]:
+        pairs = zip(arrays[f"{prefix}.logged"], arrays[f"{prefix}.floor"].tolist(), strict=True)
+        warps = [
+            _record("logarithm", sign=1.0, floor=floor, resolution=0.0)
+            if logged
+            else _record("identity")
+            for logged, floor in pairs
+        ]
+        return gather("scale", prefix, "used centre spread", warps=warps)
+
+    def posterior(prefix: str) -> dict[str, Any]:
+        if f"{prefix}.covariance" in arrays:
+            return gather("weight_posterior", prefix, "covariance")
+        return gather("sample_posterior", prefix, "inputs alpha whitener")
+
+    members = np.flatnonzero(arrays["shares"])
+    n_inputs, n_targets = len(arrays["inputs.used"]), len(arrays["targets.used"])
+    n_features, *_, n_outputs = old["layer_sizes"]
+    networks = _record(
+        "networks",
+        layout=_record(
+            "layout", sizes=old["layer_sizes"], activation=old["structure"]["activation"]
+        ),
+        weights=np.array([arrays[f"restart{index}.weights"] for index in members]),
+        shares=arrays["shares"][members],
+        posteriors=[posterior(f"posterior{index}") for index in members],
+    )
+    # Only the inputs' ranges were kept, so a missing input is taken as uniform over its range.
+    ranks = np.argsort(np.random.RandomState(0).random_sample((32, n_features)), axis=0)
+    low, high = arrays["gaps.low"], arrays["gaps.high"]
+    completion = _record(
+        "completion", donors=low + (high - low) * (ranks + 0.5) / 32,
+        loadings=np.zeros((n_features, 1)), unique=np.ones(n_features),
+        movable=np.ones(n_features, dtype=bool),
+    )  # fmt: skip
+    predictive = _record(
+        "predictive",
+        columns=_record("columns", kinds=["number"] * n_inputs, levels=[[]] * n_inputs),
+        scales=_record("scales", inputs=scale("inputs"), targets=scale("targets")),
+        completion=completion,
+        committee=_record("committee", members=[networks], shares=np.ones((1, n_outputs))),
+        # These three numbers were constants in the code that wrote format 1.
+        doubts=[
+            gather("gaps", "gaps", "low high starts ends weights", between=0.5, beyond=4.0, knee=0.5)
+        ],
+        noise=_record(
+            "noise", variance=arrays["noise_variance"], loudness=None, stated=np.zeros(n_targets),
+            weight_unit=1.0, typical_weight=1.0,
+        ),
+        inflation=np.full(n_outputs, old["inflation"]),
+        dof=arrays["dof"],
+        shift=np.zeros(n_outputs),
+        bounds=np.outer([-np.inf, np.inf], np.ones(n_targets)),
+    )  # fmt: skip
+    restarts = [
+        gather(
+            "restart", f"restart{index}", "history", stop_reason=reason,
+            state=gather("state", f"restart{index}", "weights alpha beta damping hold"),
+        )
+        for index, reason in enumerate(old["stop_reasons"])
+    ]  # fmt: skip
+    reported = "noise_std train_rmse loo_rmse importances input_range loo_predictions set_aside"
+    model = _record(
+        "model",
+        predictive=predictive,
+        diagnostics=gather("diagnostics", "diagnostics", f"{reported} loo_outliers", has_holes=False),
+        training=_record(
+            "training", options=_record("options", **old["structure"]), restarts=restarts,
+            shares=arrays["shares"], n_residuals=old["n_residuals"], rows_digest=old["rows_digest"],
+        ),
+        target_names=old["target_names"],
+        flat=old["flat"],
+    )  # fmt: skip
+    return {
+        "version": 2,
+        "parameters": old["parameters"],
+        "feature_names": old["feature_names"],
+        "model": model,
+    }
+
+
+MIGRATIONS: dict[int, Callable[[Header, dict[str, np.ndarray]], Header]] = {1: _from_1}

@@ -1,0 +1,97 @@
+"""The file format: the name under which each record, and each of its fields, is stored.
+
+The stored names on the left are the format. Renaming a class or a field changes only the right.
+Changing the left, or what an entry means, needs a new VERSION and a migration.
+
+A model is a tree. A record is a dict whose entry "is" names its kind, and a sequence is a list.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .._data.columns import Columns
+from .._data.completion import Completion
+from .._data.logarithm import Logarithm
+from .._data.scale import Scale, Scales
+from .._data.warp import Warp
+from .._kernel.kernel import Kernel
+from .._kernel.process import Process
+from .._model import FittedModel, TrainingRecord
+from .._network.average import NetworkAverage
+from .._network.layers import Network
+from .._network.levenberg_marquardt import Restart, State
+from .._network.sample_space import SamplePosterior
+from .._network.weight_space import WeightPosterior
+from .._options import NetworkOptions
+from .._posterior.committee import Committee
+from .._posterior.doubts import Gaps, Misgivings, Remoteness
+from .._posterior.noise import Loudness, Noise
+from .._posterior.predictive import Predictive
+from .._report.diagnostics import Diagnostics
+
+VERSION = 2
+
+# Each field is "stored name=attribute", or one word while the two agree.
+SCHEMA: dict[str, tuple[type, str]] = {
+    "model": (FittedModel, "predictive diagnostics training target_names flat"),
+    "predictive": (
+        Predictive,
+        "columns scales completion committee doubts noise inflation dof shift bounds",
+    ),
+    "columns": (Columns, "kinds levels"),
+    "scales": (Scales, "inputs targets"),
+    "scale": (Scale, "used warps centre spread"),
+    "identity": (Warp, ""),
+    "logarithm": (Logarithm, "sign floor resolution"),
+    "completion": (Completion, "donors loadings unique movable"),
+    "committee": (Committee, "members shares"),
+    "networks": (NetworkAverage, "layout=network weights shares posteriors"),
+    "layout": (Network, "sizes activation"),
+    "weight_posterior": (WeightPosterior, "covariance"),
+    "sample_posterior": (SamplePosterior, "inputs alpha whitener"),
+    "process": (Process, "output kernel centre spread level unit sites weights whitener lenders"),
+    "kernel": (Kernel, "profile rates variance groups additive linear square product limit"),
+    "gaps": (Gaps, "low high starts ends weights between beyond knee"),
+    "remoteness": (Remoteness, "metric sites reach knee weights"),
+    "misgivings": (Misgivings, "metric rows radii squared_misses"),
+    "noise": (Noise, "variance loudness stated weight_unit typical_weight"),
+    "loudness": (Loudness, "low high coefs"),
+    "diagnostics": (
+        Diagnostics,
+        "noise_std train_rmse loo_rmse importances input_range has_holes loo_predictions "
+        "set_aside loo_outliers",
+    ),
+    "training": (TrainingRecord, "options restarts shares n_residuals rows_digest"),
+    "options": (
+        NetworkOptions,
+        "hidden_layer_sizes activation prior noise scaling log_scale likelihood n_restarts",
+    ),
+    "restart": (Restart, "state history stop_reason"),
+    "state": (State, "weights alpha beta damping hold"),
+}
+_KINDS = {record: kind for kind, (record, _) in SCHEMA.items()}
+
+
+def fields_of(kind: str) -> dict[str, str]:
+    """From stored names to attributes."""
+    pairs = [field.split("=") for field in SCHEMA[kind][1].split()]
+    return {pair[0]: pair[-1] for pair in pairs}
+
+
+def to_tree(value: Any) -> Any:
+    if kind := _KINDS.get(type(value)):
+        fields = fields_of(kind).items()
+        return {"is": kind} | {name: to_tree(getattr(value, own)) for name, own in fields}
+    if type(value) in (list, tuple):
+        return list(map(to_tree, value))
+    if isinstance(value, np.ndarray | np.generic | str | int | float | None):
+        return value
+    raise TypeError(f"The storage schema has no entry for {type(value).__name__}.")
+
+
+def from_tree(tree: Any) -> Any:
+    if isinstance(tree, dict):
+        fields = fields_of(tree["is"]).items()
+        return SCHEMA[tree["is"]][0](**{own: from_tree(tree[name]) for name, own in fields})
+    return tuple(map(from_tree, tree)) if isinstance(tree, list) else tree

@@ -1,0 +1,68 @@
+"""Rows that vary one column of a user's table, and hold the others at typical values."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from .._data.cells import DATE, DURATION, Cells, columns_of, is_frame, read_cells
+
+POINTS = 200
+_MICROSECONDS_A_DAY = 86_400e6
+
+
+def column_of(table: Any, column: int) -> Cells:
+    return read_cells(columns_of(table)[column], f"Column {column} of X")
+
+
+def _is_category(cells: Cells, known: bool) -> bool:
+    return known or cells.declared or cells.is_text()
+
+
+def _in_own_kind(numbers: np.ndarray, kind: str) -> np.ndarray:
+    dtype = {DATE: "M8[us]", DURATION: "m8[us]"}.get(kind)
+    return np.round(numbers * _MICROSECONDS_A_DAY).astype(dtype) if dtype else numbers
+
+
+def _on_axis(numbers: np.ndarray, kind: str) -> np.ndarray:
+    """matplotlib draws dates, but no durations."""
+    return _in_own_kind(numbers, kind) if kind == DATE else numbers
+
+
+def axis_values(cells: Cells, categorical: bool) -> np.ndarray:
+    if _is_category(cells, categorical):
+        return np.array(["" if cell is None else str(cell) for cell in cells.objects()])
+    return _on_axis(cells.numbers(), cells.kind)
+
+
+def is_present(values: np.ndarray) -> np.ndarray:
+    return values != "" if values.dtype.kind == "U" else ~np.isnan(values)
+
+
+def _typical(cells: Cells, categorical: bool) -> Any:
+    """The most common level, or the lower median."""
+    if _is_category(cells, categorical):
+        counts = Counter(cell for cell in cells.objects() if cell is not None)
+        return max(counts, key=counts.__getitem__, default=None)
+    ordered = np.sort(numbers := cells.numbers())
+    middle = ordered[[max(np.count_nonzero(~np.isnan(numbers)) - 1, 0) // 2]]
+    return _in_own_kind(middle, cells.kind).item()
+
+
+def sweep(tables: list, column: int, categorical: np.ndarray) -> tuple[np.ndarray, Any]:
+    """Values for an axis that span the tables' column, and rows of the first table's type."""
+    table, spanned = tables[0], [column_of(each, column) for each in tables]
+    if _is_category(spanned[0], categorical[column]):
+        values = sorted({cell for cells in spanned for cell in cells.objects()} - {None}, key=str)
+        grid = np.array(list(map(str, values)))
+    else:
+        seen = np.concatenate([cells.numbers() for cells in spanned])
+        numbers, kind = np.linspace(np.nanmin(seen), np.nanmax(seen), POINTS), spanned[0].kind
+        grid, values = _on_axis(numbers, kind), _in_own_kind(numbers, kind).tolist()
+    columns = [
+        values if j == column else [_typical(read_cells(each, "X"), categorical[j])] * len(grid)
+        for j, each in enumerate(columns_of(table))
+    ]
+    if is_frame(table):
+        return grid, type(table)(dict(zip(table.columns, columns, strict=True)))
+    return grid, np.array(columns, dtype=float if table.dtype.kind in "biuf" else object).T

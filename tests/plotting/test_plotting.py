@@ -1,0 +1,88 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from sklearn_brnn import HiddenSizeSearch
+from sklearn_brnn.plotting import HiddenSizeDisplay, PredictionBandDisplay, TrainingDisplay
+
+from ..helpers import lab_table, quick, wave
+
+X, y = wave(41)
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")
+
+
+def test_training_display():
+    model = quick().fit(X, y)
+    display = TrainingDisplay.from_estimator(model)
+    columns = ["mse", "effective_params", "damping", "gradient_norm"]
+    for line, column in zip(display.lines_, columns, strict=True):
+        assert_array_equal(line.get_ydata(), model.history_[column])
+    assert model.stop_reason_ in display.figure_.get_suptitle()
+    with pytest.raises(NotFittedError):
+        TrainingDisplay.from_estimator(quick())
+
+
+def test_hidden_size_display():
+    search = HiddenSizeSearch(quick(), sizes=[1, 2, 4]).fit(X, y)
+    display = HiddenSizeDisplay.from_estimator(search)
+    assert_array_equal(display.line_.get_data(), [[1, 2, 4], search.results_["mse"]])
+    assert display.marker_.get_offsets()[0, 0] == search.best_size_
+
+
+def test_band_display_sweeps_one_input_with_the_rest_at_their_medians():
+    model = quick().fit(X, y)
+    display = PredictionBandDisplay.from_estimator(
+        model, X, y, feature=1, X_test=[[0, 2]], y_test=[1], confidence=0.8
+    )
+    sweep = np.column_stack([np.full(200, np.median(X[:, 0])), np.linspace(X[:, 1].min(), 2, 200)])
+    assert_allclose(display.line_.get_ydata(), model.predict(sweep))
+    assert_allclose([display.lower, display.upper], model.predict_interval(sweep, 0.8))
+    assert [len(points.get_offsets()) for points in display.ax_.collections[1:]] == [41, 1]
+
+
+def test_band_display_takes_a_pipeline_and_draws_names_as_text():
+    name = r"cost in $\nonsense{$"
+    frame, targets = pd.DataFrame(X, columns=["a", name]), pd.DataFrame({"p": y, name: 100 + y})
+    pipeline = make_pipeline(StandardScaler(), quick()).fit(frame, targets)
+    display = PredictionBandDisplay.from_estimator(
+        pipeline, frame, targets, feature=name, target=name
+    )
+    display.figure_.canvas.draw()
+    assert display.ax_.get_xlabel() == display.ax_.get_ylabel() == name
+    assert display.prediction.mean() == pytest.approx(100, abs=1)
+
+
+@pytest.mark.parametrize(
+    "hold", [lambda X: X.astype(object), np.ndarray.tolist, lambda X: pl.DataFrame(X, orient="row")]
+)
+def test_band_display_takes_any_table_with_holes(hold):
+    holed = np.where(np.arange(X.size).reshape(X.shape) % 9, X, np.nan)
+    expected = PredictionBandDisplay.from_estimator(quick().fit(holed, y), holed, y)
+    display = PredictionBandDisplay.from_estimator(quick().fit(hold(holed), y), hold(holed), y)
+    assert np.isfinite(display.grid).all()
+    assert_allclose([display.grid, display.upper], [expected.grid, expected.upper])
+
+
+def test_band_display_takes_categories_and_dates():
+    frame, targets = lab_table()
+    frame["alloy"] = frame["alloy"].replace("zinc", name := r"z$\nonsense{$")
+    model = quick().fit(frame, targets)
+    by_alloy = PredictionBandDisplay.from_estimator(model, frame, targets, feature="alloy")
+    by_alloy.figure_.canvas.draw()
+    assert by_alloy.grid.tolist() == ["brass", "steel", name]
+    assert_allclose(by_alloy.prediction - by_alloy.prediction[0], [0, 1.5, -1], atol=0.15)
+    by_day = PredictionBandDisplay.from_estimator(model, frame, targets, feature="day")
+    by_day.figure_.canvas.draw()
+    assert (by_day.grid[0], by_day.grid[-1]) == (frame["day"].min(), frame["day"].max())
+    assert np.ptp(by_day.prediction) == pytest.approx(1, abs=0.15)

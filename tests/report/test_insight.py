@@ -1,0 +1,118 @@
+"""Gradients, importances, leave-one-out and the summary."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
+
+from ..helpers import central_differences, default, friedman, lab_table, mixed, quick, rmse, wave
+
+
+@pytest.mark.parametrize("log_scale", [None, "inputs", "both"])
+@pytest.mark.parametrize(("hidden", "activation"), [(4, "tanh"), ((3, 3), "logistic")])
+def test_gradient_equals_central_differences(hidden, activation, log_scale):
+    X, y = wave()
+    units = np.array([1e-6, 1e9])
+    X, Y = (X + 2) * units, np.column_stack([y + 3, 1e5 * y])
+    model = quick(hidden_layer_sizes=hidden, activation=activation, log_scale=log_scale).fit(X, Y)
+    steps = np.diag(1e-5 * units)
+    central = np.stack([model.predict(X + h) - model.predict(X - h) for h in steps], axis=2) / 2e-5
+    sizes = np.array([[1], [1e5]])
+    assert_allclose(model.predict_gradient(X) * units / sizes, central / sizes, atol=1e-6)
+
+
+def test_the_committees_gradient_holds_through_holes_bounds_and_loans():
+    X, y = wave(60, n_inputs=3)
+    X[:, 2] += X[:, 0]
+    Y = np.column_stack([np.minimum(y, 0.8), 2 * y + X[:, 1] ** 2])
+    Y[15:, 1] = X[::7, 0] = np.nan
+    model = mixed(target_bounds=[(None, 0.8), None]).fit(X, Y)
+    assert any(getattr(each, "lenders", ()) for each in model._model.predictive.committee.members)
+    assert (model.predict(X) == 0.8).any()
+    assert_allclose(model.predict_gradient(X), central_differences(model.predict, X), atol=1e-4)
+
+
+def test_a_category_is_one_input_among_the_importances():
+    frame, y = lab_table(150)
+    model = mixed().fit(frame.assign(rig=list("pqrst") * 30), y)
+    effects = np.array([1.39 * 0.577, 1.03, 0.25, 0.29, 0])
+    assert_allclose(model.feature_importances_, effects / effects.sum(), atol=0.04)
+    assert summary_lines(model)["Categorical inputs"] == "alloy, coated, rig"
+    assert summary_lines(model)["Kernel share"].startswith(f"{model.kernel_share_:.0%} Gaussian")
+
+
+@pytest.mark.parametrize("build", [default, quick])
+def test_leave_one_out_finds_no_signal_in_wide_noise(build):
+    rng = np.random.default_rng(0)
+    X, y = rng.standard_normal((30, 100)), rng.standard_normal(30)
+    assert rmse(build().fit(X, y).loo_predictions_, y) > 0.85 * y.std()
+
+
+def test_gradient_and_importances_of_a_plane():
+    X = wave(n_inputs=3)[0] * [1, 100, 1]
+    model = quick().fit(X, X @ [3, -0.01, 0])
+    assert_allclose(model.predict_gradient(X[:2]), [[3, -0.01, 0]] * 2, rtol=0.01, atol=1e-4)
+    effects = X.std(axis=0) * [3, 0.01, 0]
+    assert_allclose(model.feature_importances_, effects / effects.sum(), atol=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_friedmans_dummy_inputs_rank_last(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.random((100, 10))
+    y = friedman(X)
+    model = quick(hidden_layer_sizes=8, random_state=seed).fit(X, y + rng.standard_normal(100))
+    assert model.feature_importances_[5:].max() < model.feature_importances_[:5].min()
+
+
+def test_leave_one_out_is_close_to_real_refits():
+    X, y = wave(30)
+    model = quick(log_scale=None, likelihood="gaussian").fit(X, y)
+    refits = cross_val_predict(model, X, y, cv=LeaveOneOut())
+    assert rmse(model.loo_predictions_, y) == pytest.approx(rmse(refits, y), rel=0.25)
+    assert rmse(model.loo_predictions_, refits) < rmse(model.predict(X), refits)
+
+
+def test_leave_one_out_keeps_copies_and_unweighted_rows_in_place():
+    X, y = wave(30)
+    order, weights = np.r_[29:-1:-1, 4], np.r_[0, np.ones(30)]
+    model = quick().fit(X[order], np.column_stack([y, -y])[order], weights)
+    assert_allclose(model.loo_predictions_[0], model.predict(X[29:])[0])
+    assert_allclose(model.loo_predictions_[25], model.loo_predictions_[30])
+    assert rmse(model.loo_predictions_[:, 1], -y[order]) < 0.1
+
+
+def summary_lines(model):
+    return {
+        line.split("  ")[0]: line.split("  ")[-1].strip() for line in model.summary().split("\n")
+    }
+
+
+def test_summary_reports_in_the_users_names():
+    X, y = wave(100)
+    y[12] += 5
+    frame = pd.DataFrame({"load": X[:, 1], "speed": X[:, 0] + 2, "rig": 1.0})
+    model = quick(log_scale="inputs").fit(frame, pd.Series(y, name="wear"))
+    lines = summary_lines(model)
+    assert lines["Effective parameters (gamma)"] == f"{model.effective_params_:.1f} of 17 weights"
+    assert (lines["Logged inputs"], lines["Ignored constant inputs"]) == ("speed", "rig")
+    assert lines["Outliers set aside (rows from 0)"] == "12"
+    assert lines["Other leave-one-out outliers"] == "none"
+    assert float(lines["wear"]) == pytest.approx(0.05, rel=0.25)
+    assert list(lines)[-3:] == ["speed", "load", "rig"]
+
+
+def test_leave_one_out_marks_an_outlier_that_was_fitted():
+    X, y = wave(100)
+    y[12] += 1
+    model = quick(likelihood="gaussian").fit(X, y)
+    assert summary_lines(model)["Other leave-one-out outliers"] == "12"
+
+
+def test_column_names_stay_text_in_html():
+    X, y = wave()
+    html = quick().fit(pd.DataFrame(X, columns=["<script>", "a&b"]), y).summary()._repr_html_()
+    assert "<script>" not in html
+    assert "&lt;script&gt;" in html
+    assert "a&amp;b" in html

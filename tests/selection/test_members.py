@@ -1,0 +1,118 @@
+"""What the two kinds of member achieve together, on few runs."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
+
+from ..helpers import default, mixed, quick, rmse, truth, wave
+
+
+def test_ten_exact_runs_of_a_wavy_function_are_signal():
+    def forrester(x):
+        return (6 * x - 2) ** 2 * np.sin(12 * x - 4)
+
+    x, grid = np.linspace(0, 1, 10), np.linspace(0, 1, 200)
+    model = default().fit(x[:, None], forrester(x))
+    assert rmse(model.predict(grid[:, None]), forrester(grid)) < 0.6
+
+
+def test_a_response_surface_design_is_fitted_as_well_as_by_a_quadratic():
+    def dome(X):
+        return 5 + X @ [1, -2, 0.5] - X**2 @ [3, 1, 2] + X[:, 1] * X[:, 2]
+
+    X = np.array(
+        [*product([-1, 1], repeat=3), *1.7 * np.eye(3), *-1.7 * np.eye(3), *np.zeros((4, 3))]
+    )
+    grid, errors = wave(300, n_inputs=3)[0], []
+    for seed in range(3):
+        y = dome(X) + 0.3 * np.random.default_rng(seed).standard_normal(len(X))
+        models = mixed(), make_pipeline(PolynomialFeatures(2), LinearRegression())
+        errors.append([rmse(model.fit(X, y).predict(grid), dome(grid)) for model in models])
+    ours, quadratic = np.mean(errors, axis=0)
+    assert ours < 1.3 * quadratic
+
+
+def test_a_sum_of_curves_is_learned_from_few_runs_per_input():
+    X = wave(550, n_inputs=6)[0]
+    y = np.sin(3 * X + np.arange(6)).sum(axis=1)
+    model = mixed().fit(X[:50], y[:50])
+    assert rmse(model.predict(X[50:]), y[50:]) < 0.05 * y.std()
+    assert model.kernel_share_ > 0.9
+
+
+def test_networks_take_the_lead_on_a_slanted_ridge():
+    X = wave(580, n_inputs=6)[0]
+    y = np.tanh(3 * X.sum(axis=1))
+    model = default().fit(X[:80], y[:80])
+    assert model.kernel_share_ < 0.1
+    assert rmse(model.predict(X[80:]), y[80:]) < 0.02
+
+
+def test_a_long_table_gets_no_rows_by_rows_matrix():
+    assert default(n_restarts=1, tol=0.5).fit(*wave(2100)).kernel_share_ == 0
+
+
+def test_a_noise_of_zero_interpolates():
+    X, y = wave(40, 0.05)
+    model = default(noise_std=0).fit(X, y)
+    assert_allclose(model.predict(X), y, atol=1e-4)
+    assert model.noise_std_ == 0
+    assert_allclose(model.predict_interval(X), model.predict_interval(X, include_noise=False))
+
+
+@pytest.mark.parametrize("build", [mixed, quick])
+def test_a_stated_noise_is_taken_at_its_word(build):
+    X, y = wave(60, 0.05)
+    models = [build(noise_std=noise).fit(X, y) for noise in (0.05, 2)]
+    assert [model.noise_std_ for model in models] == pytest.approx([0.05, 2])
+    close, smooth = (rmse(model.predict(X), truth(X)) for model in models)
+    assert close < 0.03 < 0.1 < smooth
+    assert np.median(models[0].predict(X, return_std=True)[1]) == pytest.approx(0.055, abs=0.005)
+
+
+def test_with_a_stated_noise_weights_are_absolute():
+    X, sigma = wave(60)[0], np.tile([0.01, 0.4], 30)
+    y = truth(X) + sigma * np.random.default_rng(1).standard_normal(60)
+    model = mixed(noise_std=1).fit(X, y, sigma**-2)
+    assert model.noise_std_ == pytest.approx(np.sqrt(np.mean(sigma**2)))
+    assert rmse(model.predict(X), truth(X)) < 0.02
+    lower, upper = model.predict_interval(X, sample_weight=1 / 9)
+    assert_allclose(upper - lower, 2 * 1.96 * 3, rtol=0.01)
+
+
+def test_a_stated_noise_is_in_the_targets_own_units_under_a_logarithm():
+    X = wave(80)[0]
+    exact = np.exp(3 * X[:, 0] + X[:, 1]) + 1
+    y = exact + 0.1 * np.random.default_rng(1).standard_normal(80)
+    model = mixed(noise_std=0.1, log_scale="targets").fit(X, y)
+    assert rmse(model.predict(X), exact) < 0.1
+    assert np.median(model.predict(X, return_std=True)[1]) == pytest.approx(0.105, abs=0.01)
+
+
+def coarse_and_fine(X):
+    coarse = np.sin(4 * X[:, 0]) * np.cos(2 * X[:, 1])
+    return np.column_stack([coarse, 1.4 * coarse + 0.3 * X[:, 1] + 2])
+
+
+def test_a_few_fine_runs_borrow_from_many_coarse_ones():
+    X, new = wave(80)[0], wave(300, seed=1)[0]
+    Y, exact = coarse_and_fine(X), coarse_and_fine(new)[:, 1]
+    Y[10:, 1] = np.nan
+    together, alone = default().fit(X, Y), default().fit(X[:10], Y[:10, 1])
+    assert rmse(together.predict(new)[:, 1], exact) < 0.2 * rmse(alone.predict(new), exact)
+    assert_allclose(together.loo_predictions_[10:, 1], together.predict(X[10:])[:, 1], atol=1e-8)
+    assert together.score(X, Y) > 0.99
+
+
+def test_an_unrelated_output_costs_nothing():
+    X, y = wave(80)
+    new = wave(300, seed=1)[0]
+    Y = np.column_stack([np.cos(5 * X[:, 1]), np.where(np.arange(80) < 20, y, np.nan)])
+    together, alone = default().fit(X, Y), default().fit(X[:20], y[:20])
+    errors = rmse(together.predict(new)[:, 1], truth(new)), rmse(alone.predict(new), truth(new))
+    assert errors[0] < 1.15 * errors[1]
