@@ -10,8 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn_brnn import BayesianRegularizedMLPRegressor, HiddenSizeSearch
 from sklearn_brnn.datasets import load_peeling
 
-from .peers import TRAINBR, brnn, gaussian_process
-from .problems import Split
+from .peers import TRAINBR, brnn, matern_gp
 from .records import RESULTS, run_missing
 
 PAPER = TRAINBR | {"scaling": "max", "n_restarts": 15, "combine": "best", "max_iter": 2000}
@@ -19,7 +18,7 @@ TARGETS = [[0, 1], [0, 2], [3, 4]]
 PAPER_SIZES = [6, 8, 5]
 
 
-def networks() -> Iterator[Split]:
+def networks() -> Iterator[tuple[np.ndarray, ...]]:
     peeling = load_peeling()
     train, test = peeling.train_indices, peeling.test_indices
     for columns in TARGETS:
@@ -41,7 +40,7 @@ METHODS = {
     "The paper's settings and sizes": given,
     "The same with linear activations": lambda *arguments: given(*arguments, "identity"),
     "Our defaults": lambda X, Y, seed, size: brnn(X, Y, seed),
-    "Gaussian process": lambda X, Y, seed, size: gaussian_process(X, Y, seed),
+    "Gaussian process": lambda X, Y, seed, size: matern_gp(X, Y, seed),
 }
 
 

@@ -167,13 +167,14 @@ def tuned_mlp(X: np.ndarray, y: np.ndarray, seed: int) -> EachTarget:
     return fit_scaled(fit, X, y)
 
 
-def boosting(X: np.ndarray, y: np.ndarray, seed: int) -> EachTarget:
-    def fit(X: np.ndarray, y: np.ndarray) -> HistGradientBoostingRegressor:
-        # The default of 20 rows a leaf could not split the smallest problems at all.
-        leaf = int(np.clip(len(X) // 20, 2, 20))
-        return HistGradientBoostingRegressor(min_samples_leaf=leaf, random_state=seed).fit(X, y)
+def boosting_model(n_rows: int, seed: int) -> HistGradientBoostingRegressor:
+    # The default of 20 rows a leaf could not split the smallest problems at all.
+    leaf = int(np.clip(n_rows // 20, 2, 20))
+    return HistGradientBoostingRegressor(min_samples_leaf=leaf, random_state=seed)
 
-    return fit_scaled(fit, X, y)
+
+def boosting(X: np.ndarray, y: np.ndarray, seed: int) -> EachTarget:
+    return fit_scaled(lambda X, y: boosting_model(len(X), seed).fit(X, y), X, y)
 
 
 def brnn(X: np.ndarray, y: np.ndarray, seed: int, **settings: Any) -> Any:

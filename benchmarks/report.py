@@ -7,16 +7,29 @@ import numpy as np
 import pandas as pd
 from scipy.stats import gmean
 
+from .peers import PEERS
+from .problems import SET_ASIDE
 from .records import IMAGES, RESULTS
 
 NAMES = {
     "brnn": "Ours",
-    "gp": "Gaussian process",
+    "gp": "Matern GP",
+    "evidence_gp": "GP by evidence",
+    "kriging": "Kriging",
+    "ridge": "Ridge",
+    "quadratic": "Quadratic",
+    "extra_trees": "Extra trees",
     "trainbr_model": "trainbr's model",
     "mlp_tuned": "MLP, tuned",
-    "mlp": "MLP, default",
+    "brnn_encoded": "Ours, encoded",
+    "brnn_complete_rows": "Ours, complete rows",
+    "brnn_one_by_one": "Ours, by target",
+    "brnn_constant_noise": "Ours, constant noise",
+    "gp_encoded": "Matern GP, encoded",
     "boosting": "Boosting",
 }
+SUITES = {"exact": "Exact simulators", "noisy": "Noisy simulators", "tables": "Real tables"}
+BIGGEST_WIN = 4  # So that a few easy problems cannot carry the mean.
 
 
 def cell(value: object) -> str:
@@ -36,52 +49,112 @@ def markdown(table: pd.DataFrame) -> str:
 def by_method(results: pd.DataFrame, column: str) -> pd.DataFrame:
     """Means over draws, as problems by methods."""
     table = results.pivot_table(column, "problem", "method").rename_axis("Problem")
-    return table[[method for method in NAMES if method in table]].rename(columns=NAMES)
+    return table[[method for method in NAMES if method in table]]
 
 
-def plot_ratios(ratios: pd.DataFrame) -> None:
-    ratios = ratios.sort_values("Ours", ascending=False)
-    figure, ax = plt.subplots(figsize=(7.5, 9), layout="constrained")
-    for name, marker in zip(ratios.columns.drop("Gaussian process"), "o^s+x", strict=True):
-        style = {"zorder": 3} if name == "Ours" else {"alpha": 0.6, "s": 18}
-        ax.scatter(ratios[name], ratios.index, marker=marker, label=name, **style)
-    ax.axvline(1, color="black", lw=1)
-    ax.set(xscale="log", xlabel="Test RMSE over the Gaussian process's (lower is better)")
-    ax.grid(axis="y", alpha=0.3)
-    ax.margins(y=0.02)
-    figure.legend(loc="outside upper center", ncols=5, columnspacing=0.8, handletextpad=0.1)
+def over(table: pd.DataFrame, peers: list[str]) -> pd.DataFrame:
+    """Each method's figure over that of the best of these peers."""
+    return table.div(table[peers].min(axis=1), axis=0).clip(lower=1 / BIGGEST_WIN)
+
+
+def standing(results: pd.DataFrame) -> dict[str, object]:
+    errors = by_method(results, "error")
+    figures: dict[str, object] = {"Problems": len(errors)}
+    for name, peers in [("the Matern GP", ["gp"]), ("the best peer", PEERS)]:
+        ratios = over(errors, peers)["brnn"]
+        figures[f"Over {name}"] = f"{gmean(ratios):.2f} ({ratios.median():.2f}, {ratios.max():.2f})"
+    return figures
+
+
+def interval_figures(results: pd.DataFrame) -> pd.DataFrame:
+    cover = 100 * by_method(results, "cover95")
+    figures = {
+        "50% cover": 100 * by_method(results, "cover50").mean(),
+        "95% cover": cover.mean(),
+        "Worst problem": cover.min(),
+        "Score": over(by_method(results, "interval_score"), ["gp"]).apply(gmean),
+    }
+    return pd.DataFrame(figures).loc[["brnn", "gp", "evidence_gp"]].rename(NAMES)
+
+
+def plot_ratios(suites: dict[str, pd.DataFrame]) -> None:
+    figure, grid = plt.subplots(2, 3, figsize=(11, 6), sharey=True, layout="constrained")
+    for axes, (title, results) in zip(grid.T, suites.items(), strict=True):
+        aside = results.groupby("problem")["aside"].first()
+        for ax, peers in zip(axes, (["gp"], PEERS), strict=True):
+            ratios = over(by_method(results, "error"), peers)["brnn"].sort_values()
+            for label, chosen in [("For tuning", ~aside), ("Set aside", aside)]:
+                ranks = np.flatnonzero(chosen[ratios.index])
+                ax.scatter(ranks + 1, ratios.iloc[ranks], s=14, label=label)
+            ax.axhline(1, color="black", lw=1)
+            ax.set_yscale("log", base=2)
+            ax.yaxis.set_major_formatter("{x:g}")
+        axes[0].set_title(title)
+        axes[1].set_xlabel("Problems, from our best to our worst")
+    grid[0, 0].set_ylabel("Error over the Matern GP's")
+    grid[1, 0].set_ylabel("Error over the best peer's")
+    grid[0, 0].legend()
     figure.savefig(IMAGES / "accuracy.png", dpi=100)
 
 
 def accuracy_tables() -> dict[str, pd.DataFrame]:
-    results = pd.read_csv(RESULTS / "accuracy.csv")
-    small, uci = (results[results["suite"] == suite] for suite in ("small", "uci"))
-    rmse, cover95 = by_method(small, "rmse"), 100 * by_method(small, "cover95")
-    ratios = rmse.div(rmse["Gaussian process"], axis=0)
-    plot_ratios(ratios)
-    overall = {
-        "Geometric mean": ratios.apply(gmean),
-        "Median": ratios.median(),
-        "Worst": ratios.max(),
-        "Median seconds": by_method(small, "seconds").median(),
-    }
-    misses = small.groupby("method")["worst_miss"].max().dropna().rename(NAMES)
-    intervals = {f"{n}% cover": 100 * by_method(small, f"cover{n}").mean() for n in (50, 80, 95)}
-    intervals |= {"95%, worst problem": cover95.min(), "Worst miss, in std": misses}
+    results = pd.concat(pd.read_csv(RESULTS / f"{file}.csv") for file in ("ours", "peers"))
+    results["aside"] = results["source"].isin(SET_ASIDE)
+    suites = {title: results[results["suite"] == suite] for suite, title in SUITES.items()}
+    aside = {title: rows[rows["aside"]] for title, rows in suites.items()}
+    plot_ratios(suites)
+
+    def by_suite(function, parts: dict[str, pd.DataFrame]) -> pd.DataFrame:
+        return pd.DataFrame({title: function(rows) for title, rows in parts.items()})
+
+    def of_peers(rows: pd.DataFrame) -> pd.Series:
+        return over(by_method(rows, "error"), ["gp"]).apply(gmean).rename(NAMES)
+
+    def intervals(parts: dict[str, pd.DataFrame]) -> pd.DataFrame:
+        each = {title: interval_figures(rows) for title, rows in parts.items()}
+        return pd.concat(each, names=["Suite", "Method"])
+
+    tables, uci = suites["Real tables"], results[results["suite"] == "uci"]
+    errors = by_method(tables, "error")
     each = {
-        "Rows": small.groupby("problem")["rows"].max(),
-        "RMSE": rmse["Ours"],
-        "Over GP's": ratios["Ours"],
-        "95% cover": cover95["Ours"],
-        "Seconds": by_method(small, "seconds")["Ours"],
+        "Rows": tables.groupby("problem")["rows"].max(),
+        "Set aside": tables.groupby("problem")["aside"].first().map({True: "yes", False: ""}),
+        "Over the Matern GP": over(errors, ["gp"])["brnn"],
+        "Over the best peer": over(errors, PEERS)["brnn"],
+        "Best peer": errors[PEERS].idxmin(axis=1).map(NAMES),
+        "95% cover": 100 * by_method(tables, "cover95")["brnn"],
     }
     return {
-        "small": pd.DataFrame(overall).rename_axis("Method"),
-        "intervals": pd.DataFrame(intervals).rename_axis("Method"),
-        "problems": pd.DataFrame(each).sort_values("Over GP's").rename_axis("Problem"),
-        "uci_rmse": by_method(uci, "rmse"),
-        "uci_likelihood": by_method(uci, "log_likelihood"),
+        "headline": by_suite(standing, aside).T.rename_axis("Set aside"),
+        "all_problems": by_suite(standing, suites).T.rename_axis("All problems"),
+        "peers": by_suite(of_peers, aside).rename_axis("Method"),
+        "intervals": intervals(aside),
+        "all_intervals": intervals(suites).xs("Ours", level="Method"),
+        "tables": pd.DataFrame(each).sort_values("Over the Matern GP").rename_axis("Table"),
+        "uci": by_method(uci, "rmse")
+        .rename(columns=NAMES)
+        .assign(**{"Our 95% cover": 100 * by_method(uci, "cover95")["brnn"]}),
+        "seconds": by_suite(
+            lambda rows: by_method(rows, "seconds").median().rename(NAMES), suites
+        ).rename_axis("Method"),
     }
+
+
+def lab_tables() -> dict[str, pd.DataFrame]:
+    tables = {}
+    for suite, rows in pd.read_csv(RESULTS / "lab_tables.csv").groupby("suite"):
+        errors, cover = by_method(rows, "rmse"), 100 * by_method(rows, "cover95")
+        table = errors.rdiv(errors["brnn"], axis=0).drop(columns="brnn").rename(columns=NAMES)
+        table["Our 95% cover"] = cover["brnn"]
+        if "noise" in suite:
+            scores = by_method(rows, "interval_score")
+            table["Interval score"] = scores["brnn"] / scores["brnn_constant_noise"]
+        if suite == "varying noise":
+            loud = 100 * by_method(rows, "cover_loud")
+            table["Noisiest fifth"] = loud["brnn"]
+            table["Under constant noise"] = loud["brnn_constant_noise"]
+        tables[suite.replace(" ", "_")] = table
+    return tables
 
 
 def spread(groups) -> pd.DataFrame:
@@ -110,9 +183,9 @@ def other_tables() -> dict[str, pd.DataFrame]:
 
 
 def main() -> None:
-    tables = accuracy_tables() | other_tables()
+    tables = accuracy_tables() | lab_tables() | other_tables()
     marked = re.compile(r"(<!-- table (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-    for page in IMAGES.parent.glob("*.md"):
+    for page in [*IMAGES.parent.glob("*.md"), IMAGES.parents[1] / "README.md"]:
         text = page.read_text("utf-8")
         text = marked.sub(lambda m: f"{m[1]}\n{markdown(tables[m[2]])}\n\n{m[3]}", text)
         page.write_text(text, "utf-8")

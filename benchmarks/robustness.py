@@ -10,20 +10,20 @@ from sklearn.metrics import r2_score, root_mean_squared_error
 from sklearn.model_selection import KFold
 
 from .peers import brnn
-from .problems import NIST, generated_split, read_table, small_problems
+from .problems import TABLES, read_table, simulated_split, simulator_problems, table_problems
 from .records import RESULTS, run_missing
 
-SPOILED = ["friedman", "friedman_noisy", "piston", "piston_noisy", "borehole_noisy", "kink_noisy"]
-SMOOTH = ["circuit", "branin"]
-REFITS = 30
-MAX_REFIT_CELLS = 700
+SPOILED = ["Friedman10D", "Piston", "Borehole", "Franke1"]
+SMOOTH = ["OTLCircuit", "LimNonPoly"]
+REFITS = 20
+MAX_REFIT_ROWS = 50
 
 Figures = Iterator[tuple[str, float]]
 
 
 def outliers(name: str, draw: int) -> Figures:
-    """Test RMSE after one cell in 100 rows is spoiled, over that of the clean fit."""
-    X, y, X_test, y_test = generated_split(name, draw, n_rows=100)
+    """Test RMSE with one cell in 100 rows spoiled, over the clean fit's. Odd draws are noisy."""
+    X, y, X_test, y_test, _ = simulated_split(name, 100, 0.05 * (draw % 2), draw)
 
     def error(X: np.ndarray, y: np.ndarray, **settings: str) -> float:
         return root_mean_squared_error(y_test, brnn(X, y, draw, **settings).predict(X_test))
@@ -37,13 +37,13 @@ def outliers(name: str, draw: int) -> Figures:
 
 
 def seeds(name: str, draw: int) -> Figures:
-    X, y, X_test, y_test = generated_split(name, draw)
+    X, y, X_test, y_test, _ = simulated_split(name, 35, 0, draw)
     scores = [r2_score(y_test, brnn(X, y, seed).predict(X_test)) for seed in range(10)]
     yield "range of test R2 over ten seeds", np.ptp(scores)
 
 
 def widening(name: str, draw: int) -> Figures:
-    X, y, _, _ = generated_split(name, draw)
+    X, y, *_ = simulated_split(name, 50, 0.05, draw)
     model, centre = brnn(X, y, draw), X.mean(axis=0)
     rays = np.random.default_rng(draw).standard_normal((100, X.shape[1]))
     rays *= np.ptp(X, axis=0) / np.abs(rays).max(axis=1, keepdims=True)
@@ -65,8 +65,8 @@ def leave_one_out(name: str, draw: int, X: np.ndarray, y: np.ndarray) -> Figures
     folds = list(KFold(len(y), shuffle=True, random_state=draw).split(X))[:REFITS]
     rows = np.concatenate([row for _, row in folds])
     refits = np.concatenate([brnn(X[rest], y[rest], draw).predict(X[row]) for rest, row in folds])
-    linearized = brnn(X, y, draw).loo_predictions_[rows]
-    errors = [root_mean_squared_error(y[rows], each) for each in (linearized, refits)]
+    reported = brnn(X, y, draw).loo_predictions_[rows]
+    errors = [root_mean_squared_error(y[rows], each) for each in (reported, refits)]
     yield "leave-one-out RMSE over refits", errors[0] / errors[1]
 
 
@@ -80,14 +80,15 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="as for benchmarks.accuracy")
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
-    runs = [(outliers, name, draw) for name in SPOILED for draw in range(3)]
-    runs += [(seeds, name, draw) for name in SMOOTH for draw in range(2)]
+    runs = [(outliers, name, draw) for name in SPOILED for draw in range(2)]
+    runs += [(seeds, name, 0) for name in SMOOTH]
     runs += [(widening, name, 0) for name in SPOILED + SMOOTH]
-    runs += [(certified_noise, name, 0, options.data / "nist") for name in NIST]
-    for problem in small_problems(options.data):
-        X, y, _, _ = problem.split(0)
-        if y.ndim == 1 and X.size <= MAX_REFIT_CELLS:
-            runs.append((leave_one_out, problem.name, 0, X, y))
+    nist = [Path(file).name for file in TABLES if file.startswith("nist/")]
+    runs += [(certified_noise, name, 0, options.data / "nist") for name in nist]
+    for problem in simulator_problems()[1::10] + table_problems(options.data):
+        X, y, *_ = problem.split(0)
+        if y.ndim == 1 and len(y) <= MAX_REFIT_ROWS:
+            runs.append((leave_one_out, f"{problem.name} ({problem.suite})", 0, X, y))
     tasks = {(run[0].__name__, *run[1:3]): run for run in runs}
     columns = ["check", "problem", "draw", "figure", "value"]
     table = run_missing(measure, tasks, columns, RESULTS / "robustness.csv", options.jobs)

@@ -26,7 +26,7 @@ def _chain(name: str, model: Any, kind: type) -> list[tuple[str, Any]]:
         return _chain(name, model.estimator, kind)
     if isinstance(model, Pipeline):
         steps = [step for step in model.steps if step[1] not in (None, "passthrough")]
-        return [link for step in steps for link in _chain(*step, kind)]
+        return [link for name, step in steps for link in _chain(name, step, kind)]
     if hasattr(model, "fit") and hasattr(model, "estimator"):
         check_is_fitted(model)
     if hasattr(model, "best_estimator_"):

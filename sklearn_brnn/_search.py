@@ -46,7 +46,8 @@ class HiddenSizeSearch(MetaEstimatorMixin, MultiOutputMixin, RegressorMixin, Bas
     criterion : {"evidence", "mse"}, default="evidence"
         "evidence" takes the smallest size within 3 of the highest log evidence. "mse" takes
         the smallest size on the broad minimum of training error: on a logarithmic axis, in the
-        lowest tenth of the curve's height, or else within 25% of its lowest point.
+        lowest tenth of the curve's height, or else within 25% of its lowest point. Under both,
+        a size is good enough if it fits to a ten-thousandth of the targets' spread.
     n_jobs : int or None, default=None
         Sizes fitted at once, through joblib.
     verbose : int, default=0
@@ -119,11 +120,12 @@ class HiddenSizeSearch(MetaEstimatorMixin, MultiOutputMixin, RegressorMixin, Bas
         models = list(tqdm(pending, "Sizes", len(tasks)) if self.verbose else pending)
 
         self.results_ = {"size": sizes} | _tabulate(models)
+        mse, exact = self.results_["mse"], _exact_fit_mse(models[0])
         if self.criterion == "evidence":
             evidence = self.results_["log_evidence"]
-            good = evidence >= evidence.max() - EVIDENCE_TIE
+            good = (evidence >= evidence.max() - EVIDENCE_TIE) | (mse <= exact)
         else:
-            good = on_broad_minimum(self.results_["mse"], _exact_fit_mse(models[0]))
+            good = on_broad_minimum(mse, exact)
         self.best_size_ = int(sizes[good.argmax()])
         self.best_estimator_ = models[good.argmax()]
         return self

@@ -1,6 +1,14 @@
+import sys
+
 import matplotlib
 from hypothesis import settings
 
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    # With Apple's Accelerate, numpy reports floating-point errors in products that have none.
+    if sys.platform == "darwin":
+        config.addinivalue_line("filterwarnings", "ignore:.*encountered in matmul:RuntimeWarning")

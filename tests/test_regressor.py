@@ -57,7 +57,7 @@ def test_coefs_are_read_only():
 def test_a_named_network_is_the_whole_prediction(settings):
     model = default(n_restarts=2, **settings).fit(X, y)
     assert model.kernel_share_ == 0
-    assert_allclose(through_coefs(model, X), model.predict(X), atol=1e-9)
+    assert_allclose(through_coefs(model, X)[:, 0], model.predict(X), atol=1e-9)
 
 
 def test_coefs_give_the_mean_of_a_target_that_auto_has_logged():

@@ -1,6 +1,7 @@
 """Run the timings that the CSV lacks, one at a time. Keep the machine otherwise idle."""
 
 import argparse
+import sys
 import warnings
 from pathlib import Path
 
@@ -12,7 +13,8 @@ from .costs import default_fit, iteration, prediction, two_cores
 from .race import paper_sweep, time_to_error
 from .scale import many_rows
 
-PARTS = [iteration, prediction, default_fit, two_cores, time_to_error, paper_sweep, many_rows]
+PARTS = [iteration, prediction, default_fit, two_cores, time_to_error, paper_sweep]
+PARTS += [many_rows] if sys.platform == "linux" else []
 
 
 def measure(part, data: Path) -> list[dict]:

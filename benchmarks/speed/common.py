@@ -6,7 +6,7 @@ from timeit import repeat
 import numpy as np
 
 Figures = Iterator[tuple[str, str, float]]  # Case, figure and value.
-NO_PILOTS = {"log_scale": None, "likelihood": "gaussian"}
+NO_PILOTS = {"log_scale": None, "likelihood": "gaussian", "noise": "per_output"}
 
 
 def seconds(function: Callable, repeats: int = 1, number: int = 1) -> float:

@@ -9,7 +9,7 @@ from sklearn.neural_network import MLPRegressor
 
 from sklearn_brnn import BayesianRegularizedMLPRegressor
 
-from ..peers import brnn, gaussian_process
+from ..peers import brnn, matern_gp
 from ..problems import read_table, uci_split
 from .common import NO_PILOTS, Figures, seconds, teacher
 
@@ -29,10 +29,10 @@ def iteration(data: Path) -> Figures:
 def default_fit(data: Path) -> Figures:
     for name in ("energy", "concrete"):
         ours = theirs = 0.0
-        for draw in range(5):
-            X, y, _, _ = uci_split(data / "uci" / name / "data", draw)
+        for draw in range(2):
+            X, y, *_ = uci_split(data / "uci" / name / "data", draw)
             ours += seconds(partial(brnn, X, y, draw))
-            theirs += seconds(partial(gaussian_process, X, y, draw, starts=1))
+            theirs += seconds(partial(matern_gp, X, y, draw, starts=1))
         yield name, "fit time over the one-start Gaussian process's", ours / theirs
     for name, n_targets in [("jersey", 3), ("tecator", 3), ("nems_fem", 20)]:
         table = read_table(data / f"small/{name}.csv", n_targets)
@@ -43,7 +43,7 @@ def default_fit(data: Path) -> Figures:
 
 def prediction(data: Path) -> Figures:
     X, y = teacher(100_000, 8)
-    model = brnn(X[:150], y[:150], 0)
+    model = brnn(X[:150], y[:150], 0, kernel=False)
     widths = [len(intercepts) for intercepts in model.intercepts_[:-1]]
     mlp = MLPRegressor(hidden_layer_sizes=widths, activation="tanh", max_iter=1).fit(
         X[:150], y[:150]
@@ -52,6 +52,9 @@ def prediction(data: Path) -> Figures:
     for n_rows, number in [(1, 500), (100_000, 1)]:
         ours, theirs = (seconds(partial(m.predict, X[:n_rows]), 7, number) for m in (model, mlp))
         yield f"predict, n = {n_rows:,}", "time over MLPRegressor's", ours / theirs
+    committee = brnn(X[:150], y[:150], 0)
+    ours, theirs = (seconds(partial(m.predict, X), 3) for m in (committee, mlp))
+    yield "the same with the kernel members", "time over MLPRegressor's", ours / theirs
 
 
 def two_cores(data: Path) -> Figures:

@@ -19,13 +19,13 @@ from .common import NO_PILOTS, Figures, seconds
 from .foresee_hagan import ForeseeHagan
 
 UNITS = 16
-DRAWS = 5
-ITERATIONS = np.unique(np.geomspace(3, 1000, 27).astype(int))
+DRAWS = 3
+ITERATIONS = np.unique(np.geomspace(3, 1000, 10).astype(int))
 
 
 def curves(folder: Path, draw: int) -> dict[str, np.ndarray]:
     """Rows of (seconds, test RMSE) by method."""
-    X, y, X_test, y_test = uci_split(folder, draw)
+    X, y, X_test, y_test, _ = uci_split(folder, draw)
     error = partial(root_mean_squared_error, y_test)
     baseline = ForeseeHagan(X, y[:, None], UNITS)
     run = baseline.train(draw, epochs=1000)
@@ -38,7 +38,7 @@ def curves(folder: Path, draw: int) -> dict[str, np.ndarray]:
         ours.append((seconds(partial(model.fit, X, y)), error(model.predict(X_test))))
         if model.stop_reason_ != "max_iter":
             break
-    for max_iter in 3 * ITERATIONS[::5]:
+    for max_iter in 3 * ITERATIONS[::2]:
         model = MLPRegressor(
             hidden_layer_sizes=UNITS,
             activation="tanh",
@@ -46,7 +46,7 @@ def curves(folder: Path, draw: int) -> dict[str, np.ndarray]:
             max_iter=max_iter,
             random_state=draw,
         )
-        fit = partial(fit_scaled, model.fit, X, y, apart=False)
+        fit = partial(fit_scaled, model.fit, X, y)
         mlp.append((seconds(fit), error(fit().predict(X_test))))
     return {
         "sklearn-brnn, one restart": np.array(ours),

@@ -1,7 +1,6 @@
 """Time and memory up to a million rows, and the size limit under a memory cap (Linux)."""
 
 import re
-import resource
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -40,6 +39,8 @@ def fit_and_predict(n_rows: int) -> tuple[float, float, float]:
 
 
 def refusal_under_a_cap() -> float:
+    import resource  # Windows lacks it, and can run the other timings.
+
     X, y = teacher(100_000, 8)
     cap = int((status_in_mib("VmSize") + CAP_MIB) * 2**20)
     resource.setrlimit(resource.RLIMIT_AS, (cap, cap))

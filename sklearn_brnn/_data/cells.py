@@ -62,7 +62,7 @@ def as_array(table: Any) -> np.ndarray:
     if np.ma.isMaskedArray(table):
         if table.dtype.kind in "Mm":
             return table.filled(table.dtype.type("NaT"))
-        return np.where(np.ma.getmaskarray(table), None, table.data)
+        return np.where(np.ma.getmaskarray(table), np.array(None), table.data)
     array = np.asarray(table)
     return np.asarray(table, dtype=object) if array.dtype.kind in "US" else array
 

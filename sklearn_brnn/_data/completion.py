@@ -39,7 +39,7 @@ class Completion:
         return np.where(seen[:, None], Z[:, None], self.donors + self.movable * moves)
 
     def pull_back(self, Z: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-        """Turn slopes by completed features, (rows, outputs, features), into those by given ones."""
+        """From slopes by completed features to those by given ones: (rows, outputs, features)."""
         seen = ~np.isnan(Z)
         through_holes = (slopes * (~seen & self.movable)[:, None]) @ self.loadings
         return slopes * seen[:, None] + through_holes @ self._gain(seen)
@@ -112,7 +112,7 @@ def total_moments(moments: np.ndarray) -> np.ndarray:
 
 
 def fit_completion(Z: np.ndarray, groups: np.ndarray, categorical: np.ndarray) -> Completion:
-    """`groups` numbers each feature's column, and `categorical` marks the features of categories."""
+    """`groups` numbers each feature's column, and `categorical` marks those of categories."""
     rng, n_features = np.random.default_rng(0), Z.shape[1]
     holes = np.isnan(Z)
     # A thinned table must still show every feature.

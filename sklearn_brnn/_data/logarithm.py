@@ -81,6 +81,8 @@ class Logarithm(Warp):
         return -outer * np.expm1(-2 * warped_std) / 2
 
     def mean_shift(self, values: np.ndarray, predicted: np.ndarray, variance: float) -> float:
-        """Log-normal noise needs half its variance, and the total shows if it needs less."""
-        ratio = values.sum() / self.inverse(predicted).sum()
-        return self.sign * float(np.clip(np.log(ratio), 0, variance / 2))
+        """Log-normal noise needs half its variance, unless the total clearly needs less."""
+        shares, medians = values / values.sum(), self.inverse(predicted) / values.sum()
+        standard_error = np.linalg.norm(shares - medians / medians.sum())
+        most = 2 * standard_error - np.log(medians.sum())
+        return self.sign * float(np.clip(most, 0, variance / 2))

@@ -29,6 +29,11 @@ class Observations(NamedTuple):
     def site_starts(self) -> np.ndarray:
         return np.flatnonzero(np.diff(self.site, prepend=-1))
 
+    @property
+    def reading_weights(self) -> np.ndarray:
+        """The weight of one reading in each row, as a column."""
+        return (self.weights / self.counts)[:, None]
+
     def take(self, chosen: np.ndarray) -> "Observations":
         """The rows in a mask, with sites numbered afresh and a mean weight of 1 again."""
         if chosen.all():

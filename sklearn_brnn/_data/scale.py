@@ -20,7 +20,7 @@ def varies(table: np.ndarray) -> np.ndarray:
 
 
 def is_wild(values: np.ndarray) -> np.ndarray:
-    """Values cut off from the middle half of a column by a gap several times as wide as the rest."""
+    """The few values that a gap, several times as wide as the rest, cuts off from the middle."""
     ordered = np.sort(values[~np.isnan(values)])
     if len(ordered) < tuning.WILD_MIN_ROWS:
         return np.zeros(len(values), dtype=bool)
@@ -29,7 +29,8 @@ def is_wild(values: np.ndarray) -> np.ndarray:
         reach = tuning.WILD_GAP * (high - low)
         inside = ordered[(ordered >= low - reach) & (ordered <= high + reach)]
         if (inside[0], inside[-1]) == (low, high):
-            return (values < low) | (values > high)
+            few = len(inside) >= (1 - tuning.MOST_WILD) * len(ordered)
+            return ((values < low) | (values > high)) & few
         low, high = inside[0], inside[-1]
     return np.zeros(len(values), dtype=bool)
 

@@ -12,17 +12,20 @@ from .scale import Scale, Scales
 
 
 class TrainingSet(NamedTuple):
-    """Features Z and targets T by site. A target's noise variance is s^2 * factor + known.
+    """Features Z and targets T by site. A target's noise variance has three parts:
+
+        s^2 * factor + within / weight + known.
 
     Members infer s^2, the scatter between sites, where `infers_noise` is set. `within` is the
     variance among the readings of one site, measured with `within_dof` degrees of freedom, and
-    `scatter` has each row's distance from its site's mean.
-    `log_density` turns a member's evidence into a log density of y in its own units.
+    `scatter` has each row's distance from its site's mean. `log_density` turns a member's evidence
+    into a log density of y in its own units.
     """
 
     Z: np.ndarray
     T: np.ndarray
     factor: np.ndarray
+    weight: np.ndarray
     known: np.ndarray
     infers_noise: np.ndarray
     within: np.ndarray
@@ -36,7 +39,8 @@ class TrainingSet(NamedTuple):
 class HeldOut(NamedTuple):
     """A member's prediction for each site, had it not seen it, and the variance without noise.
 
-    `noise` is its s^2, and `noise_dof` the number of sites that were left to measure that.
+    `noise` is its s^2, and `noise_dof` the number of sites that were left to measure that. s^2 is
+    negative if the sites show less noise than `within` alone would give them.
     The last axis has the outputs that it predicts.
     """
 
@@ -76,18 +80,15 @@ def pool(
     scales: Scales,
     Z: np.ndarray,
     noise_std: np.ndarray,
-    loudness: np.ndarray | float = 1.0,
 ) -> TrainingSet:
     """Replace the readings of each site by their mean.
 
-    `noise_std` is the noise that the user stated for each target, or NaN. `loudness` is a factor
-    on the noise variance of each site and output.
+    `noise_std` is the noise that the user stated for each target, or NaN.
     """
     readings, starts = scales.targets.apply(rows.Y), rows.site_starts
     seen = ~np.isnan(readings)
     readings, slopes = np.nan_to_num(readings), np.nan_to_num(scales.targets.slope(rows.Y))
-    precision = 1 / np.broadcast_to(loudness, (len(starts), readings.shape[1]))[rows.site]
-    weights, counts = rows.weights[:, None] * precision * seen, rows.counts[:, None] * seen
+    weights, counts = rows.weights[:, None] * seen, rows.counts[:, None] * seen
     total, count = np.add.reduceat(weights, starts), np.add.reduceat(counts, starts)
     with np.errstate(invalid="ignore"):  # A site that lacks a target gets NaN for it.
         T = np.add.reduceat(weights * readings, starts) / total
@@ -99,8 +100,8 @@ def pool(
 
     stated = noise_std[scales.targets.used]
     infers = np.isnan(stated)
-    variance = np.where(infers, within, (stated * mean_slope) ** 2 / rows.weight_unit)
-    known = variance * factor / np.maximum(count, 1)
+    weight = np.where(total > 0, total, np.nan)
+    known = (np.nan_to_num(stated) * mean_slope) ** 2 / rows.weight_unit / weight
 
     def log_sum(values: np.ndarray, times: np.ndarray) -> float:
         return float((times * np.log(np.where(values > 0, values, 1))).sum())
@@ -110,7 +111,7 @@ def pool(
     log_density = (log_density - log_sum(2 * np.pi * np.e * within, within_dof)) / 2
     log_density += log_sum(slopes, counts)
     return TrainingSet(
-        Z, _snap(T), factor, known, infers, within * infers, within_dof, scatter,
+        Z, _snap(T), factor, weight, known, infers, within * infers, within_dof * infers, scatter,
         *feature_groups(rows, scales.inputs), log_density,
     )  # fmt: skip
 

@@ -14,6 +14,8 @@ COPY_SEARCH_ROWS = 5000
 
 # A value is wild beyond a gap of this many widths of the rest. Skewed columns have smaller gaps.
 WILD_GAP = 3.0
+# Codes for "no value" can be common, but a larger share of distant values are levels of a design.
+MOST_WILD = 0.2
 # Fewer rows do not show how wide the rest is.
 WILD_MIN_ROWS = 10
 

@@ -12,43 +12,58 @@ from .kernel import PROFILES, Kernel, trend_terms
 
 JITTER = 1e-13  # Rounding is relative to the diagonal, and must not make the matrix indefinite.
 LENT = -1  # The group of a feature that is another output's prediction. It enters linearly.
+# Places from the end of the hyperparameters.
+KAPPA, NOISE, BUMP, TERMS = -7, -6, -5, slice(-4, None)
 
 
 class Sample(NamedTuple):
-    """Standardized sites of one output. A site's noise variance is s^2 * factor + known."""
+    """Standardized sites of one output, with the noise variance s^2 factor + kappa within + known.
+
+    Replicates measure kappa to be 1, with `within_dof` degrees of freedom. Other sites may differ.
+    """
 
     Z: np.ndarray
     t: np.ndarray
     factor: np.ndarray
+    within: np.ndarray
     known: np.ndarray
+    within_dof: float
     groups: np.ndarray
     categorical: np.ndarray
 
     def take(self, chosen: np.ndarray) -> "Sample":
-        Z, t, factor, known = (array[chosen] for array in self[:4])
-        return Sample(Z, t, factor, known, self.groups, self.categorical)
+        Z, t, factor, within, known = (array[chosen] for array in self[:5])
+        dof = self.within_dof * chosen.mean()
+        return Sample(Z, t, factor, within, known, dof, self.groups, self.categorical)
 
-    def noise(self, s2: float) -> np.ndarray:
-        return s2 * self.factor + self.known + tuning.MIN_NOISE
+    def noise(self, theta: np.ndarray) -> np.ndarray:
+        s2, kappa = np.exp(theta[[NOISE, KAPPA]])
+        return s2 * self.factor + kappa * self.within + self.known + tuning.MIN_NOISE
 
 
 class Family(NamedTuple):
-    """Kernels of one form.
+    """Kernels of one form. `terms` says which they have, in the order of the hyperparameters.
 
-    Their hyperparameters are logarithms: of a length for each group of features, then of the
-    variances of the noise, the bump, the linear, square and product trends, and the curves.
+    These are logarithms: of a length for each group of features, then of kappa and the variances
+    of the noise, the bump, the linear, square and product trends, and the curves. Without a bump
+    the lengths stay equal, and what is left is ridge regression.
     """
 
     profile: str
-    additive: bool
+    terms: tuple[int, int, int, int, int]
+    noise_pull: float
+
+    @property
+    def has_bump(self) -> bool:
+        return bool(self.terms[0])
 
     def kernel(self, theta: np.ndarray, sample: Sample) -> Kernel:
-        n_groups, own = len(theta) - 6, sample.groups != LENT
-        _, variance, linear, square, product, additive = np.exp(theta[n_groups:]).tolist()
+        n_groups, own = len(theta) + KAPPA, sample.groups != LENT
+        variance, linear, square, product, additive = (np.exp(theta[BUMP:]) * self.terms).tolist()
         rates = np.append(np.exp(-theta[:n_groups]), 0)
         # The trend weighs the inputs as the bump does, so an idle input is idle in both.
         weights = (rates**2 / ((rates**2).sum() or 1))[sample.groups]
-        has_curves = self.additive and 0 < n_groups <= tuning.MAX_ADDITIVE_INPUTS
+        has_curves = 0 < n_groups <= tuning.MAX_ADDITIVE_INPUTS
         return Kernel(
             self.profile, rates[sample.groups], variance, sample.groups,
             additive / n_groups if has_curves else 0.0, np.where(own, linear * weights, 1.0),
@@ -56,11 +71,10 @@ class Family(NamedTuple):
         )  # fmt: skip
 
 
-ROUGH, SMOOTH = Family("matern", additive=False), Family("gaussian", additive=True)
-
-
-def noise_variance(theta: np.ndarray) -> float:
-    return float(np.exp(theta[-6]))
+ROUGH = Family("matern", (1, 1, 1, 1, 0), tuning.NOISE_PULL)
+SMOOTH = Family("gaussian", (1, 1, 1, 1, 1), 0.0)
+QUADRATIC = Family("gaussian", (0, 1, 1, 1, 0), tuning.NOISE_PULL)
+LINEAR = Family("gaussian", (0, 1, 0, 0, 0), tuning.NOISE_PULL)
 
 
 class Evidence:
@@ -82,11 +96,11 @@ class Evidence:
         self._parts = np.reshape(parts, (n_curves, len(self._pairs))) * n_curves
 
     def start(self, length_offset: float, noise: float) -> np.ndarray:
-        lengths = np.full(self.n_groups, self._usual_length + length_offset)
-        return np.array([*lengths, noise, 0, *[tuning.TERM_CENTRE] * 3, 0])
+        lengths = np.full(self.n_groups, self.usual_length + length_offset)
+        return np.array([*lengths, 0, noise, 0, *[tuning.TERM_CENTRE] * 3, 0])
 
     @property
-    def _usual_length(self) -> float:
+    def usual_length(self) -> float:
         return np.log(max(self.n_groups, 1)) / 2
 
     def __call__(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
@@ -107,7 +121,7 @@ class Evidence:
         K.reshape(-1)[self._pairs] += kernel.variance * bump + kernel.additive * curves
         diagonal = K.reshape(-1)[:: n_sites + 1]
         diagonal += kernel.variance + kernel.additive * n_groups
-        diagonal += JITTER * diagonal + sample.noise(noise_variance(theta))
+        diagonal += JITTER * diagonal + sample.noise(theta)
         factor, failed = lapack.dpotrf(K.T, lower=True, overwrite_a=True)
         if failed:
             return -1e30, np.zeros_like(theta)
@@ -140,26 +154,30 @@ class Evidence:
         by_length[: len(parts)] += kernel.additive * (parts @ by_pair)
         return evidence, np.array([
             *by_length,
-            noise_variance(theta) * W.diagonal() @ sample.factor,
+            *np.exp(theta[[KAPPA, NOISE]]) * ([sample.within, sample.factor] @ W.diagonal()),
             kernel.variance * (by_pair @ bump + trace),
             *by_trend.sum(axis=1) * [1, 1, 0.5],
             kernel.additive * (by_pair @ curves + n_groups * trace),
         ])  # fmt: skip
 
     def log_prior(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
-        n_groups = self.n_groups
-        lengths = theta[:n_groups] - self._usual_length
+        sample, n_groups = self.sample, self.n_groups
+        offsets, gradient = theta.copy(), np.zeros_like(theta)
+        offsets[:n_groups] -= self.usual_length
+        offsets[TERMS] -= tuning.TERM_CENTRE
         # The lengths share a level, which is integrated out.
         common, own = tuning.LENGTH_LEVEL_SPREAD**2, tuning.LENGTH_SPREAD**2
-        offsets = np.concatenate([lengths, [0, theta[-5]], theta[-4:] - tuning.TERM_CENTRE])
-        gradient = -np.concatenate([
-            (lengths - lengths.sum() * common / (own + n_groups * common)) / own,
-            offsets[-6:-4] / tuning.VARIANCE_SPREAD**2,
-            offsets[-4:] / tuning.TERM_SPREAD**2,
-        ])  # fmt: skip
-        noise_penalty = tuning.NOISE_RATE * noise_variance(theta) ** 0.5
-        prior = gradient @ offsets / 2 - noise_penalty
-        gradient[-6] = -noise_penalty / 2
+        level = offsets[:n_groups].sum() * common / (own + n_groups * common)
+        gradient[:n_groups] = (level - offsets[:n_groups]) / own
+        gradient[BUMP] = -offsets[BUMP] / tuning.VARIANCE_SPREAD**2
+        gradient[TERMS] = -offsets[TERMS] / tuning.TERM_SPREAD**2
+        prior = gradient @ offsets / 2
+
+        # Noise that replicates have measured cannot collapse, and stated noise is not inferred.
+        pull = self.family.noise_pull * (sample.factor.any() and not sample.within.any())
+        penalty, ratio = tuning.NOISE_RATE * np.exp(theta[NOISE] / 2), np.exp(-theta[KAPPA])
+        prior += pull * theta[NOISE] - penalty + sample.within_dof * (1 - ratio - theta[KAPPA]) / 2
+        gradient[[KAPPA, NOISE]] = sample.within_dof * (ratio - 1) / 2, pull - penalty / 2
         return prior, gradient
 
 
@@ -177,9 +195,10 @@ class Optimum(NamedTuple):
 def maximize(family: Family, sample: Sample, starts: tuple[tuple[float, float], ...]) -> Optimum:
     evidence, optima = Evidence(family, sample), []
     # The bounds only keep trial steps from overflowing.
-    bounds = [(-6, 9)] * evidence.n_groups + [(np.log(tuning.MIN_NOISE), 9)] + [(-20, 9)] * 5
+    lengths = (-6, 9) if family.has_bump else (evidence.usual_length,) * 2
+    bounds = [lengths] * evidence.n_groups + [(np.log(tuning.MIN_NOISE), 9)] * 2 + [(-20, 9)] * 5
     options = {"ftol": tuning.TOLERANCE, "maxiter": tuning.MAX_STEPS, "maxcor": 20}
-    for start in starts:
+    for start in starts if family.has_bump else starts[:1]:
         result = minimize(
             evidence, evidence.start(*start), method="L-BFGS-B", jac=True, bounds=bounds,
             options=options,

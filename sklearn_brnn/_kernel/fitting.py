@@ -8,16 +8,17 @@ from scipy.linalg import cholesky, lapack
 from .._data.scale import centre_and_spread, is_wild, varies
 from .._data.training import HeldOut, TrainingSet, folds, thinned
 from . import tuning
-from .evidence import JITTER, LENT, Family, Optimum, Sample, maximize, noise_variance
+from .evidence import JITTER, KAPPA, LENT, NOISE, Family, Optimum, Sample, maximize
 from .process import Process, with_loans
 
 
 class FittedProcess(NamedTuple):
-    """`held_out` has the given `sites` only."""
+    """`held_out` has the given `sites` only. `plain_mean` is its mean without any refit."""
 
     process: Process
     sites: np.ndarray
     held_out: HeldOut
+    plain_mean: np.ndarray
     optimum: Optimum
 
 
@@ -47,17 +48,21 @@ def fit_process(
     sample = Sample(
         (Z - centre) / spread, (t - level) / unit,
         training.factor[sites, output] * training.infers_noise[output],
-        training.known[sites, output] / unit**2,
+        training.within[output] / training.weight[sites, output] / unit**2,
+        training.known[sites, output] / unit**2, training.within_dof[output],
         np.append(training.groups, [LENT] * n_loans).astype(int), categorical,
     )  # fmt: skip
 
     tuned = sample.take(thinned(len(sites), tuning.TUNING_SITES))
-    optimum = optimum or maximize(family, tuned, tuning.STARTS)
+    starts = tuning.STARTS if len(sites) < tuning.ONE_OPTIMUM_SITES else tuning.STARTS[:1]
+    optimum = optimum or maximize(family, tuned, starts)
     whitener, weights, mean, variance = _condition(family, optimum.theta, sample)
-    noise = sample.noise(noise_variance(optimum.theta))
+    noise = sample.noise(optimum.theta)
+    plain_mean = level + unit * mean[:, None]
     noise_dof = (noise / (noise + variance)).sum()
+    n_tuned = 1 + sum(family.terms) + family.has_bump * (len(optimum.theta) + KAPPA)
     if refit and 2 < len(sites) < min(
-        tuning.SITES_PER_HYPERPARAMETER * len(optimum.theta), tuning.TUNING_SITES
+        tuning.SITES_PER_HYPERPARAMETER * n_tuned, tuning.TUNING_SITES
     ):
         for left_out in folds(len(sites)):
             theta = maximize(family, sample.take(~left_out), (optimum.start,)).theta
@@ -65,7 +70,8 @@ def fit_process(
             mean[left_out], variance[left_out] = honest_mean[left_out], honest_variance[left_out]
 
     kernel = family.kernel(optimum.theta, sample)
-    s2 = unit**2 * noise_variance(optimum.theta) * training.infers_noise[output]
+    s2 = unit**2 * np.exp(optimum.theta[NOISE]) * training.infers_noise[output]
+    s2 += training.within[output] * np.expm1(optimum.theta[KAPPA])
     return FittedProcess(
         Process(
             output, kernel, centre, spread, float(level), float(unit), sample.Z, weights, whitener,
@@ -76,6 +82,7 @@ def fit_process(
             level + unit * mean[:, None], unit**2 * variance[:, None],
             np.array([s2]), np.array([noise_dof]),
         ),
+        plain_mean,
         optimum,
     )  # fmt: skip
 
@@ -87,7 +94,7 @@ def _standard(values: np.ndarray) -> tuple[float, float]:
 
 def _condition(family: Family, theta: np.ndarray, sample: Sample) -> tuple[np.ndarray, ...]:
     """inv(L), inv(K) t, and each site's leave-one-out mean and variance without noise."""
-    K, noise = family.kernel(theta, sample)(sample.Z, sample.Z), sample.noise(noise_variance(theta))
+    K, noise = family.kernel(theta, sample)(sample.Z, sample.Z), sample.noise(theta)
     K[np.diag_indices_from(K)] += JITTER * K.diagonal() + noise
     whitener = np.ascontiguousarray(lapack.dtrtri(cholesky(K, lower=True), lower=True)[0])
     weights = whitener.T @ (whitener @ sample.t)

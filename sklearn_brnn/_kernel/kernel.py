@@ -59,7 +59,8 @@ class Kernel:
 
     def bumps(self) -> Iterator[tuple[float, np.ndarray, np.ndarray]]:
         """The variance, features and rates of each term that depends on a distance."""
-        yield self.variance, np.arange(len(self.rates)), self.rates
+        if self.variance:
+            yield self.variance, np.arange(len(self.rates)), self.rates
         n_groups = self.groups.max(initial=-1) + 1
         for group in range(n_groups if self.additive else 0):
             features = np.flatnonzero(self.groups == group)

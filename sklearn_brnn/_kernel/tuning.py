@@ -9,13 +9,17 @@ VARIANCE_SPREAD = 2.0
 # The other terms start smaller, and are free to vanish or to take over.
 TERM_CENTRE = -2.0
 TERM_SPREAD = 3.0
-# An exponential prior on the noise's standard deviation: in doubt, structure is signal.
+# The noise's standard deviation has a gamma prior. Its rate says that in doubt, structure is
+# signal. Its power keeps the noise from collapsing, in the members that stand for a noisy target.
 NOISE_RATE = 2.0
+NOISE_PULL = 0.5
 # Below this noise variance, rounding in the kernel matrix takes over.
 MIN_NOISE = 1e-10
 
 # Offsets of the length scales and the noise variance: one smooth and noisy, one short and exact.
 STARTS = ((0.0, -3.0), (-1.0, -9.0))
+# From this many sites on, the first start is enough.
+ONE_OPTIMUM_SITES = 150
 # L-BFGS stops at this relative gain. Later steps do not show in the predictions.
 TOLERANCE = 1e-5
 MAX_STEPS = 100

@@ -10,7 +10,8 @@ from .._parallel import Workers
 from . import tuning
 from .average import NetworkAverage
 from .curvature import Posterior
-from .leave_one_out import leave_one_out
+from .data import Point
+from .leave_one_out import SLACK, leave_one_out
 from .levenberg_marquardt import Restart, resume
 from .restarts import log_evidences, shares_by_evidence, train_restarts
 from .starts import draw_start
@@ -27,7 +28,11 @@ def _linearized(task: Task, restart: Restart) -> tuple[Posterior, HeldOut]:
 
 
 def _linearized_held_out(task: Task, restart: Restart) -> HeldOut:
-    return _linearized(task, restart)[1]
+    """A network that interpolates would lose its misses in the rounding of its leverages."""
+    residuals = Point(task.network, task.data, restart.state.weights[None]).residuals[0]
+    mse = (residuals**2 * task.data.weights).mean(axis=1)
+    beta = restart.state.beta / np.maximum(restart.state.beta * mse * 1e3 * SLACK, 1)
+    return _linearized(task, restart._replace(state=restart.state._replace(beta=beta)))[1]
 
 
 def form_average(

@@ -17,6 +17,7 @@ class NetworkData:
 
     `weights` has one row for all outputs or one for each, with 0 where a target is missing.
     `noise_bounds` has the lowest and highest noise variance of each output, at a weight of 1.
+    The lowest was measured with `floor_dof` degrees of freedom, so enough rows can overrule it.
     """
 
     inputs: np.ndarray
@@ -24,6 +25,7 @@ class NetworkData:
     weights: np.ndarray
     groups: np.ndarray
     noise_bounds: np.ndarray
+    floor_dof: np.ndarray
 
     @property
     def n_rows(self) -> int:

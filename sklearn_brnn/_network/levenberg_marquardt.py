@@ -25,6 +25,7 @@ class State(NamedTuple):
     beta: np.ndarray
     damping: float
     hold: int
+    caution: float
 
 
 class Restart(NamedTuple):
@@ -143,6 +144,7 @@ def train(
     complexity = curvature.complexity()
     damping = np.array([start.damping for start in starts])
     hold = np.array([start.hold for start in starts])
+    caution = np.array([[start.caution] for start in starts])
     growth = np.full(len(starts), 2.0)
     running = np.arange(len(starts))
     history: list[np.ndarray] = []
@@ -155,7 +157,9 @@ def train(
         # A restart that has converged for its held precisions is released, with fresh damping.
         stuck = (hold >= 0) & (damping > limits.damping_max)
         hold[stuck], damping[stuck], growth[stuck] = 0, min(1.0, limits.damping_max), 2.0
-        precisions = task.reestimate(point, curvature.precisions, complexity, hold[running] > 0)
+        precisions = task.reestimate(
+            point, curvature.precisions, complexity, caution[running], hold[running] > 0
+        )
         hold -= 1
         del curvature  # Free its matrices before the next ones are formed.
         curvature = curvature_at(point, precisions)

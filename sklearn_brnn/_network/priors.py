@@ -36,13 +36,17 @@ class SharedPrior:
     def _widths(self) -> np.ndarray:
         return np.diff(self._starts, append=self.network.column_slices[-1].stop)
 
-    def estimate(self, weights: np.ndarray, gamma: np.ndarray, beta: np.ndarray) -> np.ndarray:
-        """Alpha by column, from gamma by column."""
+    def estimate(
+        self, weights: np.ndarray, gamma: np.ndarray, beta: np.ndarray, caution: np.ndarray
+    ) -> np.ndarray:
+        """Alpha by column, from gamma by column. `caution` is (restarts, 1)."""
         gamma = np.maximum(np.add.reduceat(gamma, self._starts, axis=1), 0)
         squares = np.add.reduceat(self.network.sum_by_column(weights**2), self._starts, axis=1)
-        return np.repeat(self._alpha(gamma, squares, beta), self._widths, axis=1)
+        return np.repeat(self._alpha(gamma, squares, beta, caution), self._widths, axis=1)
 
-    def _alpha(self, gamma: np.ndarray, squares: np.ndarray, beta: np.ndarray) -> np.ndarray:
+    def _alpha(
+        self, gamma: np.ndarray, squares: np.ndarray, beta: np.ndarray, caution: np.ndarray
+    ) -> np.ndarray:
         """gamma / |w|^2."""
         largest = max(self.natural_variance.max(), (self.data.targets**2).mean())
         limits = 1 / (ALPHA_RANGE * largest), ALPHA_RANGE / self.natural_variance.min()
@@ -62,7 +66,9 @@ class RelevancePrior(SharedPrior):
         others = [column for layer in later for column in (layer.start, layer.stop - 1)]
         return np.array([*inputs, first.stop - 1, *others])
 
-    def _alpha(self, gamma: np.ndarray, squares: np.ndarray, beta: np.ndarray) -> np.ndarray:
+    def _alpha(
+        self, gamma: np.ndarray, squares: np.ndarray, beta: np.ndarray, caution: np.ndarray
+    ) -> np.ndarray:
         """(c gamma + h) / (|w|^2 + h s^2), in natural units."""
         n_inputs = len(self._starts) - 2 * len(self.network.shapes) + 1
         unit = self.natural_variance[self._starts]
@@ -72,7 +78,7 @@ class RelevancePrior(SharedPrior):
         pooled_squares = squares[:, :n_inputs].sum(axis=1) + 1 / max(n_inputs, 1)
         s2[:, :n_inputs] = (pooled_squares / (gamma[:, :n_inputs].sum(axis=1) + 1))[:, None]
         clarity = np.sqrt(np.maximum(self.data.signal_to_noise(beta), 1))[:, None]
-        c = 1 + tuning.CAUTION / np.sqrt(clarity)
+        c = 1 + caution / np.sqrt(clarity)
         alpha = (c * gamma + h) / (squares + h * s2)
         later_weights = alpha[:, n_inputs + 1 :: 2]
         largest = np.clip(clarity / 10, *tuning.LATER_VARIANCE)

@@ -15,9 +15,14 @@ GOLDEN_STEP = (5**0.5 - 1) / 2  # However many restarts there are, it spreads th
 def draw_start(task: Task, index: int, seed: int, damping: float) -> State:
     """Random weights that suit the data's own location and spread."""
     boldness = (tuning.FIRST_BOLDNESS + index * GOLDEN_STEP) % 1
-    hold, log_clarity, steepness = (
+    hold, log_clarity, steepness, caution = (
         timid + boldness * (bold - timid)
-        for timid, bold in (tuning.HOLD, tuning.LOG_SIGNAL_TO_NOISE, tuning.STEEPNESS)
+        for timid, bold in (
+            tuning.HOLD,
+            tuning.LOG_SIGNAL_TO_NOISE,
+            tuning.STEEPNESS,
+            tuning.CAUTION,
+        )
     )
     network, data = task.network, task.data
     weights = np.random.default_rng([seed, index]).standard_normal((1, network.n_weights))
@@ -37,8 +42,9 @@ def draw_start(task: Task, index: int, seed: int, damping: float) -> State:
     last[:, -1] = data.target_mean
 
     beta = 1 / task.pool_noise(data.target_variance / 10**log_clarity)
-    alpha = task.prior.estimate(weights, network.sum_by_column(np.ones_like(weights)), beta[None])
-    return State(weights[0], alpha[0], beta, damping, round(hold))
+    gamma = network.sum_by_column(np.ones_like(weights))
+    alpha = task.prior.estimate(weights, gamma, beta[None], np.zeros((1, 1)))
+    return State(weights[0], alpha[0], beta, damping, round(hold), caution)
 
 
 def rescaled(restart: Restart, network: Network, old: Scales, new: Scales) -> Restart:

@@ -43,18 +43,25 @@ class Task:
         free = np.count_nonzero(precisions.row_weights, axis=2) - complexity.output_gamma
         return np.maximum(self.pool_noise(free), MIN_NOISE_DOF)
 
-    def bounded_beta(self, noise_variance: np.ndarray) -> np.ndarray:
-        floor = self.data.target_variance / tuning.MAX_SIGNAL_TO_NOISE
-        bounded = np.maximum(np.clip(noise_variance, *self.data.noise_bounds), floor)
-        return 1 / self.pool_noise(bounded)
+    def _beta(self, sse: np.ndarray, dof: np.ndarray) -> np.ndarray:
+        """(n - gamma_k) / SSE_k, within what is known of the noise."""
+        (lowest, highest), floor_dof = self.data.noise_bounds, self.data.floor_dof
+        variance = np.maximum(sse / dof, (sse + floor_dof * lowest) / (dof + floor_dof))
+        least = self.data.target_variance / tuning.MAX_SIGNAL_TO_NOISE
+        return 1 / self.pool_noise(np.maximum(np.minimum(variance, highest), least))
 
     def reestimate(
-        self, point: Point, old: Precisions, complexity: Complexity, held: np.ndarray
+        self,
+        point: Point,
+        old: Precisions,
+        complexity: Complexity,
+        caution: np.ndarray,
+        held: np.ndarray,
     ) -> Precisions:
         """New precisions, except that `held` restarts keep their alpha and beta."""
         sse = (old.row_weights * point.residuals**2).sum(axis=2)
-        beta = self.bounded_beta(self.pool_noise(sse) / self.noise_dof(old, complexity))
-        alpha = self.prior.estimate(point.weights, complexity.column_gamma, beta)
+        beta = self._beta(self.pool_noise(sse), self.noise_dof(old, complexity))
+        alpha = self.prior.estimate(point.weights, complexity.column_gamma, beta, caution)
         alpha[held], beta[held] = old.alpha[held], old.beta[held]
         leverage = complexity.output_gamma.sum(axis=1, keepdims=True) / self.data.n_rows
         row_weights = self.likelihood.row_weights(point, beta, old.row_weights, leverage)

@@ -5,11 +5,11 @@
 HOLD = (0, 30)  # Steps before the precisions adapt.
 LOG_SIGNAL_TO_NOISE = (0.5, 3.2)  # To base 10, assumed until then.
 STEEPNESS = (0.5, 1.6)  # Of the first layer.
-FIRST_BOLDNESS = 0.7
-
 # A network picks its directions to suit the noise, which gamma does not count. It is inflated
 # by this much times the square root of the noise's share of the target's spread.
-CAUTION = 1.2
+CAUTION = (2.2, 0.6)
+FIRST_BOLDNESS = 0.7
+
 # Each input's precision is drawn toward the inputs' common one as if by this many weights.
 POOLING = 0.003
 # Unchecked, ever larger later weights trade against ever smaller first ones. Their variance may
@@ -43,7 +43,7 @@ TRUSTED_LEVERAGE = 0.1
 # Restarts of each refit, so that one poor start does not decide the score, and their limits.
 REFIT_RESTARTS = 2
 REFIT_TOL = 1e-2
-REFIT_MAX_ITER = 150
+REFIT_MAX_ITER = 100
 
 # New rows surprise a warm start if their squared error is this many noise variances. Then this
 # much of a fresh start is stirred in, to wake units that the prior had switched off.

@@ -57,7 +57,7 @@ class Committee:
 
     def mean_and_variance(self, Z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The members' own variances, plus their disagreement."""
-        answers = [(*member.mean_and_variance(Z), *rest) for member, *rest in self._voices]
+        answers = [(*each.mean_and_variance(Z), outputs, s) for each, outputs, s in self._voices]
         mean, variance = np.zeros((2, len(Z), self.shares.shape[1]))
         for own_mean, _, outputs, shares in answers:
             mean[:, outputs] += shares * own_mean

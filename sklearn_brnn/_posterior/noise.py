@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._blocks import BLOCK_ROWS, row_blocks
+
 
 class Loudness(NamedTuple):
     """A factor on each output's noise variance that follows the inputs.
 
-    Its logarithm is a quadratic in each feature and in the output's predicted value. These are
-    held within `low` and `high`, and mapped to [-1, 1]. Arrays have the outputs first.
+    Its logarithm is a sum of curves: one for each feature, and one for the output's predicted
+    value. These are held within `low` and `high`. Arrays have the outputs first.
     """
 
     low: np.ndarray
@@ -27,7 +29,9 @@ def loudness_terms(
 ) -> np.ndarray:
     held = np.clip(np.column_stack([Z, mean]), low, high)
     u = 2 * (held - low) / np.where(high > low, high - low, 1) - 1
-    return np.column_stack([np.ones(len(u)), u, u**2])
+    # The finer a term, the smaller, so that one ridge penalty keeps the curves smooth.
+    waves = [np.cos(np.pi * u) / 2, np.sin(np.pi * u) / 3, np.cos(2 * np.pi * u) / 5]
+    return np.column_stack([np.ones(len(u)), u, *waves])
 
 
 class Noise(NamedTuple):
@@ -45,4 +49,7 @@ class Noise(NamedTuple):
     typical_weight: float
 
     def inferred(self, Z: np.ndarray, means: np.ndarray) -> np.ndarray:
-        return self.variance * (self.loudness(Z, means) if self.loudness else np.ones_like(means))
+        if not self.loudness:
+            return np.broadcast_to(self.variance, means.shape)
+        blocks = row_blocks(len(Z), BLOCK_ROWS)
+        return self.variance * np.vstack([self.loudness(Z[rows], means[rows]) for rows in blocks])

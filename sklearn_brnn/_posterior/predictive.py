@@ -142,9 +142,9 @@ class Predictive:
             lower[:, k], upper[:, k] = warp.interval(lower[:, k], upper[:, k])
             centre[:, k] = warp.inverse(centre[:, k])
         # Stated noise adds to the target itself, whatever its warp.
-        k, reach = noise.stated > 0, stated * norm.isf(tail)
-        lower[:, k] = (centre - np.hypot(centre - lower, reach))[:, k]
-        upper[:, k] = (centre + np.hypot(upper - centre, reach))[:, k]
+        own, reach = noise.stated > 0, stated * norm.isf(tail)
+        lower = np.where(own, centre - np.hypot(centre - lower, reach), lower)
+        upper = np.where(own, centre + np.hypot(upper - centre, reach), upper)
         return self._bounded(lower), self._bounded(upper)
 
     def write(self, program: Program, x: str, *, with_holes: bool) -> str:

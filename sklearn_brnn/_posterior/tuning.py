@@ -1,11 +1,11 @@
 """The chosen numbers of this stage. Those that shape a model's intervals are stored with it."""
 
-# The widest empty stretches of each input that are remembered.
-GAPS_KEPT = 8
+# The widest empty stretches of each input that are remembered. Narrower ones add next to nothing.
+GAPS_KEPT = 3
 # Doubt, in the target's standard deviations: halfway between the levels of a two-level design, and
 # per range travelled beyond the data. The latter sets in softly, over this share of the range.
 BETWEEN = 0.5
-BEYOND = 4.0
+BEYOND = 2.0
 KNEE = 0.5
 
 # Sites that stand for a long table when distances to the data are measured.
@@ -15,5 +15,5 @@ REFERENCE_SITES = 500
 REACH = 1.2
 REACH_QUANTILE = 0.95
 # Doubt per standard deviation of distance beyond that, and the distance over which it sets in.
-REMOTE = 1.0
-REMOTE_KNEE = 0.05
+REMOTE = 1.5
+REMOTE_KNEE = 0.07

@@ -50,13 +50,10 @@ def diagnose(
         _rms((table - given.Y)[used], given.weights[used]) for table in (predictions, loo)
     )
 
-    variances = noise * np.broadcast_to(pilot.loudness, fitted.shape)[rows.site]
     slopes = targets.undo_slope(fitted + predictive.shift)[rows.site]
     inferred = np.zeros_like(slopes)
-    inferred[:, targets.used] = np.sqrt(variances) * slopes[:, targets.used]
-    by_row = (
-        np.hypot(inferred, predictive.noise.stated) / np.sqrt(rows.weights / rows.counts)[:, None]
-    )
+    inferred[:, targets.used] = np.sqrt(noise[rows.site]) * slopes[:, targets.used]
+    by_row = np.hypot(inferred, predictive.noise.stated) / np.sqrt(rows.reading_weights)
     noise_std = _rms(np.where(np.isnan(rows.Y), np.nan, by_row), rows.counts)
 
     marked = _stands_out(pilot, held_out, noise)[given.kept] & used
@@ -112,10 +109,10 @@ def _importances(predictive: Predictive, pilot: Pilot) -> np.ndarray:
 def _stands_out(pilot: Pilot, held_out: HeldOut, noise: np.ndarray) -> np.ndarray:
     """Rows with a held-out miss that chance would hardly give in a table of this size."""
     rows, training = pilot.rows, pilot.training
-    misses = training.scatter + (training.T - held_out.mean)[rows.site]
-    loudness = np.broadcast_to(pilot.loudness, training.T.shape)[rows.site]
-    sizes = np.abs(misses) * np.sqrt((rows.weights / rows.counts)[:, None] / loudness)
-    typical = np.maximum(np.nanmedian(sizes, axis=0) / norm.ppf(0.75), np.sqrt(noise))
+    noise = noise[rows.site] + np.finfo(float).tiny
+    usual = noise.mean(axis=0)
+    sizes = np.abs(pilot.misses_of(held_out)) * np.sqrt(rows.reading_weights * usual / noise)
+    typical = np.maximum(np.nanmedian(sizes, axis=0) / norm.ppf(0.75), np.sqrt(usual))
     sigmas = tuning.TAIL_ALLOWANCE * norm.isf(0.5 / tuning.MARKED_ONE_IN / sizes.size)
     least = np.maximum(sigmas * typical, tuning.SMALLEST_MISTAKE * np.nanstd(training.T, axis=0))
     return (sizes > least).any(axis=1) & ~pilot.incomplete

@@ -19,36 +19,37 @@ from .survey import Survey
 def assemble(
     survey: Survey, committee: Committee, held_out: HeldOut
 ) -> tuple[Predictive, np.ndarray]:
-    """Also each output's noise variance at a weight of 1, which heavy tails make no smaller."""
+    """Also the scaled noise variance of each site and output, at a weight of 1."""
     pilot = survey.pilot
     options, rows = pilot.options, pilot.rows
-    inflation, dof, noise, plain_noise = calibrate(pilot.training, held_out)
+    inflation, dof, noise, plain_noise, loudness = calibrate(pilot, held_out)
     if options.network.likelihood == "student":
         plain_noise = noise
     if options.network.noise == "shared":
         noise, plain_noise = all_outputs(np.array([noise, plain_noise])).copy()
     stated = np.nan_to_num(options.noise_std) / np.sqrt(rows.weight_unit)
+    of_new_rows = Noise(noise, loudness, stated, rows.weight_unit, _typical_weight(rows))
+    by_site = of_new_rows._replace(variance=plain_noise).inferred(pilot.training.Z, held_out.mean)
+    shift = _mean_shift(pilot, held_out, by_site.mean(axis=0) / of_new_rows.typical_weight)
     return Predictive(
         rows.columns, pilot.scales, pilot.completion, committee, _doubts(survey, committee),
-        Noise(noise, survey.loudness, stated, rows.weight_unit, _typical_weight(rows)),
-        inflation, dof, _mean_shift(pilot, held_out, plain_noise), options.bounds,
-    ), plain_noise  # fmt: skip
+        of_new_rows, inflation, dof, shift, options.bounds,
+    ), by_site  # fmt: skip
 
 
 def _typical_weight(rows: Observations) -> float:
     """That of a row with the mean noise variance. A weight near zero must not decide it."""
-    variances = rows.counts / rows.weights
+    variances = 1 / rows.reading_weights[:, 0]
     largest = np.quantile(variances, 1 - tuning.LIGHTEST_ROWS, method="lower")
     return float(1 / np.average(np.minimum(variances, largest), weights=rows.counts))
 
 
 def _mean_shift(pilot: Pilot, held_out: HeldOut, noise: np.ndarray) -> np.ndarray:
     """A warp that the user did not ask for must not turn the mean into the median."""
-    targets, rows, training = pilot.scales.targets, pilot.rows, pilot.training
+    targets, rows = pilot.scales.targets, pilot.rows
     shift = np.zeros(len(targets.used))
     predicted = (targets.stretch(held_out.mean) + targets.centre)[rows.site]
-    loudness = np.mean(np.broadcast_to(pilot.loudness, training.T.shape), axis=0)
-    spread = targets.stretch(np.sqrt(noise * loudness / _typical_weight(rows))[None])[0]
+    spread = targets.stretch(np.sqrt(noise)[None])[0]
     for k, warp in targets.warped if pilot.options.network.log_scale == "auto" else ():
         seen = ~np.isnan(rows.Y[:, k])
         shift[k] = warp.mean_shift(rows.Y[seen, k], predicted[seen, k], spread[k] ** 2)

@@ -1,17 +1,15 @@
-"""Whether the noise follows the inputs, judged on a pilot's held-out misses."""
+"""Whether the noise follows the inputs, judged on held-out misses."""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 
-from .._data.training import folds, thinned
-from .._posterior.noise import Loudness, loudness_terms
+from .._data.training import folds
 from . import tuning
-from .pilot import Pilot
 
 
-class _Misses(NamedTuple):
+class Misses(NamedTuple):
     """A miss has the variance model + noise * exp(terms @ coefs)."""
 
     terms: np.ndarray
@@ -19,11 +17,11 @@ class _Misses(NamedTuple):
     model: np.ndarray
     noise: np.ndarray
 
-    def take(self, chosen: np.ndarray) -> "_Misses":
-        return _Misses(*(array[chosen] for array in self))
+    def take(self, chosen: np.ndarray) -> "Misses":
+        return Misses(*(array[chosen] for array in self))
 
     def loss(self, coefs: np.ndarray, penalty: float) -> tuple[float, np.ndarray]:
-        """Minus the log likelihood under Student's t, a ridge on all but the constant, and slopes."""
+        """Minus the log likelihood under Student's t plus a ridge, and its gradient."""
         dof, noise = tuning.LOUDNESS_DOF, self.noise * np.exp(np.clip(self.terms @ coefs, -30, 30))
         variance = self.model + noise
         ratio = self.squares / (dof * variance)
@@ -42,22 +40,9 @@ class _Misses(NamedTuple):
         return sum(self.take(out).loss(self.take(~out).fit(penalty), 0)[0] for out in masks)
 
 
-def find_loudness(pilot: Pilot, least_gain: float) -> Loudness | None:
-    """For the outputs whose held-out log likelihood gains this much. None if there are none."""
-    Z, site, means = pilot.training.Z, pilot.rows.site, pilot.held_out.mean
-    model, noise = pilot.model_variance, pilot.noise_variance(pilot.rows)
-    low, high = (
-        np.column_stack([np.tile(end(Z, axis=0), (means.shape[1], 1)), end(means, axis=0)])
-        for end in (np.min, np.max)
-    )
-    coefs = np.zeros((len(low), 1 + 2 * low.shape[1]))
-    for k in np.flatnonzero(pilot.training.infers_noise):
-        rows = np.flatnonzero(~np.isnan(pilot.misses[:, k]))
-        rows = rows[thinned(len(rows), tuning.RESIDUAL_ROWS)]
-        terms = loudness_terms(Z[site[rows]], means[site[rows], k], low[k], high[k])
-        misses = _Misses(terms, pilot.misses[rows, k] ** 2, model[rows, k], noise[rows, k])
-        losses = [misses.held_out_loss(penalty) for penalty in tuning.LOUDNESS_PENALTIES]
-        if misses._replace(terms=terms[:, :1]).held_out_loss(0) - min(losses) > least_gain:
-            coefs[k] = misses.fit(tuning.LOUDNESS_PENALTIES[np.argmin(losses)])
-            coefs[k, 0] -= np.mean(terms @ coefs[k])
-    return Loudness(low, high, coefs) if coefs.any() else None
+def loudness_coefs(misses: Misses, least_gain: float) -> np.ndarray:
+    """Zeros, unless the held-out log likelihood gains this much over constant noise."""
+    losses = [misses.held_out_loss(penalty) for penalty in tuning.LOUDNESS_PENALTIES]
+    if misses._replace(terms=misses.terms[:, :1]).held_out_loss(0) - min(losses) <= least_gain:
+        return np.zeros(misses.terms.shape[1])
+    return misses.fit(tuning.LOUDNESS_PENALTIES[np.argmin(losses)])

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from .._data.training import HeldOut, TrainingSet
-from .._kernel.evidence import ROUGH, SMOOTH, Family, Optimum
+from .._kernel.evidence import LINEAR, QUADRATIC, ROUGH, SMOOTH, Family, Optimum
 from .._kernel.fitting import FittedProcess, fit_process
 from .._kernel.process import Process
 from .._posterior.committee import Committee, Member
@@ -14,7 +14,7 @@ from . import tuning
 from .networks import TrainedNetworks
 from .pilot import Pilot
 
-FAMILIES = (ROUGH, SMOOTH)
+FAMILIES = (ROUGH, SMOOTH, QUADRATIC, LINEAR)
 
 
 class Candidate(NamedTuple):
@@ -22,6 +22,7 @@ class Candidate(NamedTuple):
 
     member: Member
     held_out: HeldOut
+    plain_mean: np.ndarray
 
 
 def form_committee(pilot: Pilot, networks: TrainedNetworks) -> tuple[Committee, HeldOut]:
@@ -29,21 +30,14 @@ def form_committee(pilot: Pilot, networks: TrainedNetworks) -> tuple[Committee, 
     if wanted is None:
         wanted = ((~np.isnan(training.T)).sum(axis=0) ** 2).sum() <= tuning.KERNEL_CELLS
     processes = _fit_processes(pilot) if wanted and training.Z.shape[1] else []
-    candidates = [Candidate(networks.average, networks.held_out)]
+    candidates = [Candidate(networks.average, networks.held_out, networks.held_out.mean)]
     candidates += [_candidate(training, fit) for fit in processes]
     shares = shares_by_error(training, candidates)
 
-    exact = pilot.options.noise_std[pilot.scales.targets.used] == 0
-    # The first processes are the rough ones, by output. They can make a committee interpolate.
-    menders = [1 + output for output in np.flatnonzero(exact)] if processes else []
-    for index in menders:
-        shares[index, index - 1] = max(shares[index, index - 1], tuning.NEGLIGIBLE_SHARE)
-    shares /= shares.sum(axis=0)
     members = [candidate.member for candidate in candidates]
-    left = training.T - Committee(tuple(members), shares).mean(training.Z) if menders else None
-    for index in menders:
-        fit = processes[index - 1]
-        members[index] = fit.process.moved_by(left[fit.sites, index - 1] / shares[index, index - 1])
+    exact = np.flatnonzero(pilot.options.noise_std[pilot.scales.targets.used] == 0)
+    if processes and exact.size:
+        members, shares = _interpolating(training, members, shares, [processes[k] for k in exact])
 
     kept = np.flatnonzero(shares.any(axis=1) | (np.arange(len(shares)) == 0))
     held_out = [HeldOut(*map(np.nan_to_num, candidates[index].held_out)) for index in kept]
@@ -51,16 +45,35 @@ def form_committee(pilot: Pilot, networks: TrainedNetworks) -> tuple[Committee, 
     return committee, HeldOut.mix(held_out, shares[kept])
 
 
+def _interpolating(
+    training: TrainingSet, members: list[Member], shares: np.ndarray, rough: list[FittedProcess]
+) -> tuple[list[Member], np.ndarray]:
+    """These processes keep a share, and make up for what the others miss at the sites."""
+    places = [next(i for i, each in enumerate(members) if each is fit.process) for fit in rough]
+    outputs, members, shares = [fit.process.output for fit in rough], list(members), shares.copy()
+    shares[places, outputs] = np.maximum(shares[places, outputs], tuning.NEGLIGIBLE_SHARE)
+    shares /= shares.sum(axis=0)
+    left = training.T - Committee(tuple(members), shares).mean(training.Z)
+    for place, output, fit in zip(places, outputs, rough, strict=True):
+        members[place] = fit.process.moved_by(left[fit.sites, output] / shares[place, output])
+    return members, shares
+
+
 def shares_by_error(training: TrainingSet, candidates: list[Candidate]) -> np.ndarray:
     """As (members, outputs). A site counts the less, the more noise it is known to have."""
-    squares = np.array([(candidate.held_out.mean - training.T) ** 2 for candidate in candidates])
-    predicts = np.zeros((len(candidates), training.T.shape[1]), dtype=bool)
-    for row, candidate in zip(predicts, candidates, strict=True):
-        row[candidate.member.outputs] = True
-    tiny = np.finfo(float).tiny
-    usual = np.nanmean(squares[0], axis=0) + tiny
-    errors = np.nansum(squares / (usual * training.factor + training.known), axis=1)
-    scores = np.where(predicts, -tuning.SHARPNESS / 2 * np.log(errors + tiny), -np.inf)
+    tiny, n_sites = np.finfo(float).tiny, (~np.isnan(training.T)).sum(axis=0)
+    usual = np.nanmean((candidates[0].held_out.mean - training.T) ** 2, axis=0) + tiny
+
+    def log_error(means: np.ndarray) -> np.ndarray:
+        squares = (means - training.T) ** 2 / (usual * training.factor + training.known)
+        return np.log(np.nansum(squares, axis=0) + tiny) / 2
+
+    trust = n_sites**2 / (n_sites**2 + tuning.REFIT_TRUST_SITES**2)
+    sharpness = np.minimum(tuning.SHARPNESS * np.sqrt(n_sites), tuning.MAX_SHARPNESS)
+    scores = np.full((len(candidates), len(n_sites)), -np.inf)
+    for score, (member, held_out, plain_mean) in zip(scores, candidates, strict=True):
+        errors = trust * log_error(held_out.mean) + (1 - trust) * log_error(plain_mean)
+        score[member.outputs] = -(sharpness * errors)[member.outputs]
     shares = softmax(scores, axis=0)
     shares[shares < tuning.NEGLIGIBLE_SHARE * shares.max(axis=0)] = 0
     return shares / shares.sum(axis=0)
@@ -77,6 +90,7 @@ def _fit(
 
 
 def _fit_processes(pilot: Pilot) -> list[FittedProcess]:
+    """By family, then by output. Those that borrow come last."""
     training, outputs = pilot.training, range(pilot.training.T.shape[1])
     seen = ~np.isnan(training.T)
     # A pilot that has seen every site has already found the rough kernel's optimum.
@@ -100,13 +114,12 @@ def _lenders(training: TrainingSet, output: int, fits: list[FittedProcess]) -> t
     """The best processes of the outputs that were seen elsewhere, and follow this one most."""
     seen = ~np.isnan(training.T)
     sites, found = seen[:, output], []
+
+    def error(fit: FittedProcess) -> float:
+        return np.sum((fit.held_out.mean[:, 0] - training.T[fit.sites, fit.process.output]) ** 2)
+
     for other in np.flatnonzero(seen[~sites].any(axis=0)):
-        best = min(
-            (fit for fit in fits if fit.process.output == other),
-            key=lambda fit, k=other: np.sum(
-                (fit.held_out.mean[:, 0] - training.T[fit.sites, k]) ** 2
-            ),
-        )
+        best = min((fit for fit in fits if fit.process.output == other), key=error)
         loan, own = best.process.mean(training.Z[sites])[:, 0], training.T[sites, output]
         if loan.std() * own.std() > 0:
             found.append((abs(np.corrcoef(loan, own)[0, 1]), best.process))
@@ -115,8 +128,8 @@ def _lenders(training: TrainingSet, output: int, fits: list[FittedProcess]) -> t
 
 
 def _candidate(training: TrainingSet, fit: FittedProcess) -> Candidate:
-    by_site = np.full((2, *training.T.shape), np.nan)
+    by_site = np.full((3, *training.T.shape), np.nan)
     by_output = np.full((2, training.T.shape[1]), np.nan)
-    by_site[:, fit.sites, fit.process.output] = np.array(fit.held_out[:2])[..., 0]
+    by_site[:, fit.sites, fit.process.output] = np.hstack([*fit.held_out[:2], fit.plain_mean]).T
     by_output[:, fit.process.output] = np.array(fit.held_out[2:])[:, 0]
-    return Candidate(fit.process, HeldOut(*by_site, *by_output))
+    return Candidate(fit.process, HeldOut(by_site[0], by_site[1], *by_output), by_site[2])

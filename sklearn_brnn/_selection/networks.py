@@ -19,9 +19,12 @@ from .._network.sizing import auto_size
 from .._network.starts import carry_on, draw_start, rescaled
 from .._network.stopping import EVIDENCE, FAILED
 from .._network.task import Task, all_outputs, each_output
+from .._network.tuning import MAX_SIGNAL_TO_NOISE
 from . import tuning
 from .calibration import hidden_noise
 from .pilot import Pilot
+
+STATED_DOF = 1e12  # No table overrules the user.
 
 
 class EarlierFit(NamedTuple):
@@ -62,7 +65,8 @@ def train_networks(pilot: Pilot, earlier: EarlierFit | None) -> TrainedNetworks:
     average, held_out = form_average(task, restarts, shares, workers)
     if is_optimistic(task, held_out):
         held_out = refitted(task, held_out, len(starts), options.seed, workers)
-    noise = np.maximum(held_out.noise - task.data.noise_bounds[0], 0) * noise_per_variance
+    noise = (held_out.noise - task.data.noise_bounds[0]) * noise_per_variance
+    noise = np.maximum(noise, -training.within)
     return TrainedNetworks(average, held_out._replace(noise=noise), restarts, shares, n_residuals)
 
 
@@ -90,7 +94,9 @@ def _task(pilot: Pilot, earlier: EarlierFit | None) -> tuple[Task, np.ndarray]:
     # Outputs that weigh the sites alike can share a Gram matrix.
     weights = weights[:, :1] if (weights == weights[:, :1]).all() else weights
     targets = np.ascontiguousarray(np.nan_to_num(training.T).T)
-    data = NetworkData(with_ones(training.Z), targets, weights.T.copy(), training.groups, bounds)
+    floor_dof = np.where(training.infers_noise, training.within_dof, STATED_DOF)
+    inputs = with_ones(training.Z)
+    data = NetworkData(inputs, targets, weights.T.copy(), training.groups, bounds, floor_dof)
     return Task(
         network, data, PRIORS[options.prior](network, data),
         Student() if options.likelihood == "student" else Gaussian(),
@@ -108,12 +114,11 @@ def _noise(pilot: Pilot) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     A network infers one factor on all its noise, so the pilot settles how that is made up.
     """
     training, chooses_size = pilot.training, not pilot.options.network.hidden_layer_sizes
-    factor, known = training.factor, training.known
-    s2 = ceiling = np.ones(factor.shape[1])
+    factor, known = training.factor, training.known + training.within / training.weight
+    s2 = np.ones(factor.shape[1])
     if chooses_size or np.nansum(known):
-        s2 = pilot.held_out.noise + hidden_noise(training, pilot.held_out)
-        ceiling = tuning.NOISE_CEILING * s2
-        s2 = np.maximum(s2, np.finfo(float).eps * _variance(training.T))
+        s2 = np.maximum(pilot.held_out.noise, 0) + hidden_noise(training, pilot.held_out)
+        s2 = np.maximum(s2, _variance(training.T) / MAX_SIGNAL_TO_NOISE)
 
     def level(s2: np.ndarray | float) -> np.ndarray:
         with np.errstate(divide="ignore"):
@@ -121,10 +126,11 @@ def _noise(pilot: Pilot) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
     total = np.where(np.nansum(known, axis=0) > 0, s2 * factor + known, factor)
     weights = np.nan_to_num(1 / total / np.nanmean(1 / total, axis=0))
-    # Only a pilot that has seen every site can know that the noise is low.
-    capped = chooses_size & ((~np.isnan(factor)).sum(axis=0) <= tuning.PILOT_SITES)
+    capped = chooses_size & ((~np.isnan(factor)).sum(axis=0) <= tuning.FEW_SITES)
     lowest = level(0)
-    highest = np.where(training.infers_noise, np.where(capped, level(ceiling), np.inf), lowest)
+    highest = np.where(
+        training.infers_noise, np.where(capped, level(tuning.NOISE_CEILING * s2), np.inf), lowest
+    )
     span = np.maximum(level(s2) - lowest, np.finfo(float).tiny)
     return weights, np.array([lowest, highest]), training.infers_noise * s2 / span
 

@@ -1,6 +1,7 @@
 """Rows that are slips. Setting aside a real row is worse than keeping a bad one."""
 
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -8,6 +9,7 @@ from scipy.stats import norm
 
 from .._data.observations import Observations
 from .._data.scale import is_wild, varies
+from .._data.tuning import MOST_WILD
 from . import tuning
 from .pilot import Pilot
 from .warps import with_stand_ins
@@ -24,11 +26,15 @@ def set_slips_aside(rows: Observations, inspect: Inspect) -> tuple[np.ndarray, n
     if len(rows.X) < tuning.OUTLIER_MIN_ROWS:
         return wrong_target, wrong_target, inspect(rows)
     wrong_input, pilot = _wild_inputs(rows, inspect)
-    suspects = _confirmed(pilot.rows, _suspects(pilot), pilot.with_rows)[0]
-    if suspects.any():
-        suspects, clean = _confirmed(rows.take(~wrong_input), suspects, inspect)
-        pilot = clean or pilot
-    wrong_target[~wrong_input] = suspects
+    most = max(int(tuning.MOST_SLIPS * len(rows.X)), tuning.MOST_SLIPS_ON_FEW_ROWS)
+    # A huge slip hides smaller ones, so the search goes on while it finds any.
+    while room := most - int(wrong_target.sum()):
+        kept = ~wrong_input & ~wrong_target
+        suspects = _confirmed(pilot.rows, _suspects(pilot, room), pilot.with_rows)[0]
+        suspects, clean = _confirmed(rows.take(kept), suspects, inspect)
+        if not clean:
+            break
+        wrong_target[kept], pilot = suspects, clean
     return wrong_input, wrong_target, pilot
 
 
@@ -37,12 +43,14 @@ def _keeps_the_targets(rows: Observations, dropped: np.ndarray) -> bool:
     return bool((varies(rows.Y[~dropped]) == varies(rows.Y)).all())
 
 
+def _has_wild_value(table: np.ndarray) -> np.ndarray:
+    return reduce(np.logical_or, map(is_wild, table.T), np.zeros(len(table), dtype=bool))
+
+
 def _wild_inputs(rows: Observations, inspect: Inspect) -> tuple[np.ndarray, Pilot]:
     """Rows far from all others in some input, unless their targets show that they belong there."""
-    wild = np.zeros(len(rows.X), dtype=bool)
-    for values in rows.X.T:
-        wild |= is_wild(values)
-    if not (0 < wild.mean() <= tuning.MOST_WILD and _keeps_the_targets(rows, wild)):
+    wild = _has_wild_value(rows.X)
+    if not (0 < wild.mean() <= MOST_WILD and _keeps_the_targets(rows, wild)):
         return np.zeros_like(wild), inspect(rows)
     tame, slips = inspect(rows.take(~wild)), np.zeros_like(wild)
     low, high = np.fmin.reduce(rows.Y[~wild]), np.fmax.reduce(rows.Y[~wild])
@@ -68,7 +76,7 @@ def _predict_each_other(everything: Pilot, tame: Pilot, far: np.ndarray) -> bool
 
 
 def _weighted(misses: np.ndarray, rows: Observations) -> np.ndarray:
-    return misses * np.sqrt(rows.weights / rows.counts)[:, None]
+    return misses * np.sqrt(rows.reading_weights)
 
 
 def _suspicious(misses: np.ndarray) -> np.ndarray:
@@ -76,12 +84,11 @@ def _suspicious(misses: np.ndarray) -> np.ndarray:
     return tuning.SUSPICIOUS * np.nanmedian(np.abs(misses), axis=0) / norm.ppf(0.75)
 
 
-def _suspects(pilot: Pilot) -> np.ndarray:
-    """The rows that are missed worst, if they stand out. A slip drags some neighbours along."""
+def _suspects(pilot: Pilot, most: int) -> np.ndarray:
+    """The rows that are missed worst, if they stand out. A distant run is bound to be missed."""
     misses = _weighted(pilot.misses, pilot.rows)
     sizes = np.nan_to_num(np.abs(misses)) / np.maximum(_suspicious(misses), np.finfo(float).eps)
-    worst = sizes.max(axis=1)
-    most = max(int(tuning.MOST_SLIPS * len(worst)), tuning.MOST_SLIPS_ON_FEW_ROWS)
+    worst = sizes.max(axis=1) * ~_has_wild_value(pilot.training.Z)[pilot.rows.site]
     return worst > max(np.sort(worst)[-most - 1], 1)
 
 
@@ -118,7 +125,9 @@ def _gross_and_lone(clean: Pilot, suspects: Observations) -> np.ndarray:
     # What a hole adds to a miss says nothing about how well the pilot fits.
     explained = clean.incomplete[:, None] & (others**2 < tuning.GROSS_SIGMAS * clean.model_variance)
     worst = np.nan_to_num(np.abs(others) * ~explained).max(axis=0)
-    gross = unlikely & (np.abs(misses) > tuning.GROSS_RATIO * worst)
+    ratio = tuning.GROSS_RATIO * (1 + (tuning.UNSURE_ROWS / len(others)) ** 2)
+    smallest = tuning.SMALLEST_SLIP * np.nanstd(clean.training.T, axis=0)
+    gross = unlikely & (np.abs(misses) > np.maximum(ratio * worst, smallest))
 
     places = clean.completion.fill(clean.scales.inputs.apply(suspects.X))
     places = np.vstack([places, clean.training.Z[clean.rows.site]])

@@ -28,15 +28,13 @@ class _Settled(NamedTuple):
 class Pilot:
     """Some rows under some warps. Nothing is fitted until it is asked for.
 
-    `loudness` multiplies the noise variance of each site and output. `optima` are hyperparameters
-    that another pilot found for the same sites.
+    `optima` are hyperparameters that another pilot found for the same sites.
     """
 
     rows: Observations
     warps: Warps
     options: Options
     workers: Workers
-    loudness: np.ndarray | float = 1.0
     optima: tuple[Optimum, ...] | None = None
 
     @cached_property
@@ -63,7 +61,7 @@ class Pilot:
     @cached_property
     def _pooled(self) -> TrainingSet:
         Z, stated = self._sites[0], self.options.noise_std
-        return pool(self._readings, self.scales, Z, stated, self.loudness)
+        return pool(self._readings, self.scales, Z, stated)
 
     @cached_property
     def incomplete(self) -> np.ndarray:
@@ -78,7 +76,7 @@ class Pilot:
 
     @cached_property
     def _settled(self) -> _Settled:
-        """A row with a hole is fitted at the hole's mean, with the noise and bias that this adds."""
+        """A hole is fitted at its mean, allowing for the noise and bias that this adds."""
         training = pooled = self._pooled
         if not self.incomplete.any():
             return _Settled(training, self._fit(training, self.optima), 0.0)
@@ -139,21 +137,31 @@ class Pilot:
     @cached_property
     def misses(self) -> np.ndarray:
         """Each row's scaled targets, minus the held-out predictions for its site."""
-        return self.training.scatter + (self.training.T - self.held_out.mean)[self.rows.site]
+        return self.misses_of(self.held_out)
+
+    def misses_of(self, held_out: HeldOut) -> np.ndarray:
+        return self.training.scatter + (self.training.T - held_out.mean)[self.rows.site]
 
     @property
     def model_variance(self) -> np.ndarray:
         """The part of each miss's variance that is not noise."""
-        return (self.held_out.variance + self._settled.blur)[self.rows.site]
+        return self.held_out.variance[self.rows.site] + self.blur
+
+    @property
+    def blur(self) -> np.ndarray:
+        """The variance that each row's holes add to its targets."""
+        blur = self._settled.blur if self.incomplete.any() else 0.0
+        return np.broadcast_to(blur, self.training.T.shape)[self.rows.site]
+
+    def stated_variance(self, rows: Observations) -> np.ndarray:
+        """The scaled noise that the user gave, for one reading in each of these rows."""
+        targets = self.scales.targets
+        std = np.nan_to_num(self.options.noise_std[targets.used] * targets.slope(rows.Y))
+        return std**2 / (rows.weight_unit * rows.reading_weights)
 
     def noise_variance(self, rows: Observations) -> np.ndarray:
-        """Of one reading in each of these rows."""
-        stated = self.options.noise_std[self.scales.targets.used] * self.scales.targets.slope(
-            rows.Y
-        )
-        variance = np.nan_to_num(stated) ** 2 / rows.weight_unit
-        variance += self.held_out.noise + self.training.within
-        return variance * (rows.counts / rows.weights)[:, None]
+        inferred = self.held_out.noise + self.training.within
+        return self.stated_variance(rows) + inferred / rows.reading_weights
 
 
 def _fit_output(training: TrainingSet, output: int, optimum: Optimum | None) -> FittedProcess:

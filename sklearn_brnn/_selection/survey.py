@@ -1,6 +1,5 @@
 """What is settled before any member is trained."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,22 +8,18 @@ from .._data.observations import Observations
 from .._data.scale import Warps
 from .._options import Options
 from .._parallel import Workers
-from .._posterior.noise import Loudness
-from . import tuning
-from .loudness import find_loudness
 from .outliers import misses_of_others, set_slips_aside
 from .pilot import Pilot
 from .warps import choose_warps, with_stand_ins
 
 
 class Survey(NamedTuple):
-    """`pilot` has the rows that are kept. The doubted rows are those set aside for their targets."""
+    """`pilot` has the rows that are kept. Doubted rows were set aside for their targets."""
 
     pilot: Pilot
     set_aside: np.ndarray
     doubted_sites: np.ndarray
     doubted_misses: np.ndarray
-    loudness: Loudness | None
 
 
 def survey(rows: Observations, options: Options, workers: Workers, warps: Warps | None) -> Survey:
@@ -46,10 +41,4 @@ def survey(rows: Observations, options: Options, workers: Workers, warps: Warps 
     if wrong_target.any():
         sites = pilot.completion.fill(pilot.scales.inputs.apply(rows.X[wrong_target]))
         misses = misses_of_others(pilot, rows.take(wrong_target))[0]
-
-    least_gain = {"auto": tuning.LOUDNESS_GAIN, "varying": -np.inf}.get(options.network.noise)
-    loudness = None if least_gain is None else find_loudness(pilot, least_gain)
-    if loudness:
-        by_site = loudness(pilot.training.Z, pilot.held_out.mean)
-        pilot = replace(pilot, loudness=by_site, optima=None)
-    return Survey(pilot, wrong_input | wrong_target, sites, misses, loudness)
+    return Survey(pilot, wrong_input | wrong_target, sites, misses)

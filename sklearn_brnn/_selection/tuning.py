@@ -10,6 +10,8 @@ COMPLETE_ROWS = 15
 # A warp must lower the logarithm of the held-out error by this over the root of the sites, which
 # is about two standard errors. Its own risk is a wild extrapolation, which that error hardly shows.
 WARP_HANDICAP = 1.5
+# Getting a row closer than this share of the spread earns a warp nothing more.
+NEGLIGIBLE_LOSS = 1e-3
 
 # A column may be rounding error if it is at most this many roundings of the largest one.
 ROUNDINGS = 100.0
@@ -28,13 +30,15 @@ SUSPICIOUS = 5.0
 # A slip misses by this many of the pilot's standard deviations, and by this many times the worst
 # miss among the other rows.
 GROSS_SIGMAS = 6.0
-GROSS_RATIO = 3.0
+GROSS_RATIO = 4.0
+# On this many rows the ratio doubles, since the worst of few misses says little about the next.
+UNSURE_ROWS = 15
+# A miss of less than this share of the target's spread does little harm even to an exact fit.
+SMALLEST_SLIP = 0.1
 # A miss is real if one of the nearest rows is suspicious in the same direction, by this share of
 # it. The flank of a narrow peak is that low.
 NEIGHBOURS = 3
 SUPPORT = 0.02
-# Codes for "no value" can be common, but a larger share of wild rows is a cluster of real runs.
-MOST_WILD = 0.25
 # A wild input is a distant run if its target leaves the others' range by this share of it.
 DISTANT = 0.1
 
@@ -47,27 +51,36 @@ LOUDNESS_DOF = 6.0
 # Rows that are enough to fit a noise level or a tail.
 RESIDUAL_ROWS = 3000
 
-# Networks of "auto" size may find at most this multiple of the pilot's noise variance. On few runs
-# they would otherwise explain structure away.
+# Networks of "auto" size may find at most this multiple of the pilot's noise variance, on at most
+# this many sites. There they would explain structure away. On more, the cap makes them fit noise.
 NOISE_CEILING = 2.0
+FEW_SITES = 30
 
 # kernel="auto" adds processes while sites squared times outputs stay within this.
 KERNEL_CELLS = 2000**2
 # Outputs from which one with missing cells may borrow.
 LENDERS = 2
-# A member's share goes as its held-out error to minus this power.
-SHARPNESS = 6.0
-# A smaller share of the largest does not pay for its memory and prediction time.
-NEGLIGIBLE_SHARE = 0.03
+# A member's share goes as its held-out error to minus a power, which is this times the root of the
+# sites, as the error gets more certain. The cap keeps near-equal members, whose average is better.
+SHARPNESS = 2.0
+MAX_SHARPNESS = 16.0
+# On this many sites a process is judged half by its refits and half by its plain leave-one-out.
+# The latter is optimistic, but on fewer sites the refits' error is mostly chance.
+REFIT_TRUST_SITES = 20
+# A member with less than this share of the largest is dropped. Its errors can be many times larger.
+NEGLIGIBLE_SHARE = 0.1
 
-# Log-normal priors, as median and spread, for the factor on the committee's variance and for the
-# degrees of freedom beyond the least.
-INFLATION_PRIOR = (1.0, 0.5)
-DOF_PRIOR = (4.0, 1.0)
+# Choosing among members on few rows makes their held-out errors look too small. So the factor on
+# the committee's variance is expected to be 1, plus this over the rows.
+SELECTION_ROWS = 8.0
+# The degrees of freedom are expected to be this many above the least.
+EXTRA_DOF = 2.0
+# How far the logarithms of these two may stray. The prior's heavy tails let clear data go further.
+CALIBRATION_SPREADS = (0.3, 1.0)
 # With fewer degrees of freedom, the standard deviation would say nothing.
 MIN_DOF = 3.0
-# A fit that interpolates cannot tell noise from signal, up to about this share of its median
-# squared held-out error.
-HIDDEN_NOISE = 0.25
+# A fit that interpolates cannot tell noise from signal, up to its median squared held-out error
+# times this over the sites. The more sites it passes through smoothly, the less can hide.
+HIDDEN_NOISE = 6.0
 # The weight of a typical row ignores this share of the rows, those with the least weight.
 LIGHTEST_ROWS = 0.05

@@ -40,7 +40,7 @@ def choose_warps(rows: Observations, options: Options, workers: Workers) -> Pilo
 
 
 def with_stand_ins(pilot: Pilot, rows: Observations) -> Observations:
-    """The rows with a value that the pilot finds likely in each target that its warp cannot take."""
+    """The rows, with a likely value for each target that its warp cannot take."""
     targets, Y = pilot.scales.targets, rows.Y.copy()
     for target, warp in targets.warped:
         if (undefined := warp.undefined(Y[:, target])).any():
@@ -68,7 +68,7 @@ def _sample(rows: Observations) -> Observations:
 
 
 def _input_candidates(plain: Pilot, rows: Observations) -> Iterator[tuple[Warp | None, ...]]:
-    """No inputs warped; and for each kind of warp, all of them and those that it makes less skewed."""
+    """No inputs; then for each kind of warp, all of them and those that it makes less skewed."""
     yield plain.warps.inputs
     for kind in OFFERED:
         every, skewed = list(plain.warps.inputs), list(plain.warps.inputs)
@@ -92,7 +92,7 @@ def _best_warps(plain: Pilot, rows: Observations) -> tuple[Pilot, tuple | None]:
     for kind in OFFERED:
         offers = zip(rows.Y.T, plain.rows.Y.T, strict=True)
         # A warp must also be able to take enough of the values on which it is judged.
-        targets.append(tuple(kind.offer(few) and kind.offer(y) or Warp() for y, few in offers))
+        targets.append(tuple((kind.offer(few) and kind.offer(y)) or Warp() for y, few in offers))
     targets = list(dict.fromkeys(targets))
     if len(inputs) * len(targets) == 1:
         return plain, None
@@ -103,8 +103,9 @@ def _best_warps(plain: Pilot, rows: Observations) -> tuple[Pilot, tuple | None]:
     used = np.flatnonzero(plain.scales.targets.used)
     handicaps = tuning.WARP_HANDICAP / np.sqrt((~np.isnan(plain.training.T)).sum(axis=0))
     loss = np.reshape(losses, (len(inputs), len(targets), len(used)))
-    loss[1:] += handicaps
-    loss[:, 1:] += handicaps
+    # The inputs' handicap is shared by the targets, and the two add as standard errors do.
+    of_inputs, of_targets = (np.arange(len(each)) > 0 for each in (inputs, targets))
+    loss += np.sqrt(np.add.outer(of_inputs / len(used), of_targets))[..., None] * handicaps
     x = int(loss.min(axis=1).sum(axis=1).argmin())
     chosen, own_optima = list(plain.warps.targets), []
     for output, (target, y) in enumerate(zip(used, loss[x].argmin(axis=0), strict=True)):
@@ -116,21 +117,23 @@ def _best_warps(plain: Pilot, rows: Observations) -> tuple[Pilot, tuple | None]:
 def _judge(pilot: Pilot) -> tuple[np.ndarray, list]:
     """Each output's held-out loss in its own units, where all warps compare, and its optimum.
 
-    It is the mean logarithm of the root mean squared error and the quantile loss.
+    The loss weighs two logarithms, two to one: of the root mean squared error, which the largest
+    targets decide, and of the typical row's quantile loss, in which the smallest count as much.
     """
     rows, targets = pilot.rows, pilot.scales.targets
-    mean = pilot.held_out.mean[rows.site]
+    mean, Y = pilot.held_out.mean[rows.site], rows.Y[:, targets.used]
     std = np.sqrt(pilot.model_variance + pilot.noise_variance(rows))
-    size = np.nanmax(np.abs(rows.Y[:, targets.used]), axis=0)
+    spread = np.nanmean(np.abs(Y - np.nanmean(Y, axis=0)), axis=0)
 
     def misses(z: float) -> np.ndarray:
-        return np.nan_to_num((rows.Y - targets.undo(mean + z * std))[:, targets.used] / size)
+        return (Y - targets.undo(mean + z * std)[:, targets.used]) / spread
 
     with np.errstate(over="ignore", divide="ignore"):  # An infinite loss is a verdict too.
-        squared = rows.weights @ misses(0) ** 2
+        squared = np.nansum(rows.weights[:, None] * misses(0) ** 2, axis=0)
         each = zip(QUANTILES, map(misses, norm.ppf(QUANTILES)), strict=True)
-        pinball = np.sqrt(rows.weights) @ sum(miss * (q - (miss < 0)) for q, miss in each)
-        return (np.log(squared) / 2 + np.log(pinball)) / 2, [fit.optimum for fit in pilot.fits]
+        by_row = sum(miss * (q - (miss < 0)) for q, miss in each)
+        typical = np.nanmean(np.log(by_row + tuning.NEGLIGIBLE_LOSS), axis=0)
+        return (np.log(squared) + typical) / 3, [fit.optimum for fit in pilot.fits]
 
 
 def _without_rounding_error(pilot: Pilot) -> Pilot:

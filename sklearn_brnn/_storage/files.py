@@ -98,7 +98,7 @@ def load(path: str | os.PathLike[str]) -> BayesianRegularizedMLPRegressor:
         try:
             archive = np.load(file, allow_pickle=False)
             ours = FORMAT in archive
-            version = json.loads(archive[FORMAT].item())["version"] if ours else None
+            version = json.loads(archive[FORMAT].item())["version"] if ours else 0
             if ours and version <= VERSION:
                 return _unpack(dict(archive))
         except MemoryError:

@@ -54,16 +54,15 @@ def _from_1(old: Header, arrays: dict[str, np.ndarray]) -> Header:
         loadings=np.zeros((n_features, 1)), unique=np.ones(n_features),
         movable=np.ones(n_features, dtype=bool),
     )  # fmt: skip
+    # These three numbers were constants in the code that wrote format 1.
+    gaps = gather("gaps", "gaps", "low high starts ends weights", between=0.5, beyond=4.0, knee=0.5)
     predictive = _record(
         "predictive",
         columns=_record("columns", kinds=["number"] * n_inputs, levels=[[]] * n_inputs),
         scales=_record("scales", inputs=scale("inputs"), targets=scale("targets")),
         completion=completion,
         committee=_record("committee", members=[networks], shares=np.ones((1, n_outputs))),
-        # These three numbers were constants in the code that wrote format 1.
-        doubts=[
-            gather("gaps", "gaps", "low high starts ends weights", between=0.5, beyond=4.0, knee=0.5)
-        ],
+        doubts=[gaps],
         noise=_record(
             "noise", variance=arrays["noise_variance"], loudness=None, stated=np.zeros(n_targets),
             weight_unit=1.0, typical_weight=1.0,
@@ -76,15 +75,16 @@ def _from_1(old: Header, arrays: dict[str, np.ndarray]) -> Header:
     restarts = [
         gather(
             "restart", f"restart{index}", "history", stop_reason=reason,
-            state=gather("state", f"restart{index}", "weights alpha beta damping hold"),
+            state=gather("state", f"restart{index}", "weights alpha beta damping hold caution"),
         )
         for index, reason in enumerate(old["stop_reasons"])
     ]  # fmt: skip
     reported = "noise_std train_rmse loo_rmse importances input_range loo_predictions set_aside"
+    diagnostics = gather("diagnostics", "diagnostics", f"{reported} loo_outliers", has_holes=False)
     model = _record(
         "model",
         predictive=predictive,
-        diagnostics=gather("diagnostics", "diagnostics", f"{reported} loo_outliers", has_holes=False),
+        diagnostics=diagnostics,
         training=_record(
             "training", options=_record("options", **old["structure"]), restarts=restarts,
             shares=arrays["shares"], n_residuals=old["n_residuals"], rows_digest=old["rows_digest"],

@@ -68,7 +68,7 @@ SCHEMA: dict[str, tuple[type, str]] = {
         "hidden_layer_sizes activation prior noise scaling log_scale likelihood n_restarts",
     ),
     "restart": (Restart, "state history stop_reason"),
-    "state": (State, "weights alpha beta damping hold"),
+    "state": (State, "weights alpha beta damping hold caution"),
 }
 _KINDS = {record: kind for kind, (record, _) in SCHEMA.items()}
 

@@ -62,6 +62,7 @@ class C(Printer):
         yield from (f"    double {key}[{size}];" for key, size in program.vectors.items())
         yield from (f"    double {scalar};" for scalar in program.scalars)
         yield f"    for (int i = 0; i < {len(listing.inputs)}; i++) {listing.source}[i] = x[i];"
+        yield f"    (void) {listing.source};"  # A constant model does not read it.
         yield from self.statements(program.body)
         yield f"    for (int i = 0; i < {len(listing.outputs)}; i++) y[i] = {listing.result}[i];"
         yield "}"

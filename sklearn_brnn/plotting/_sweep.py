@@ -45,7 +45,7 @@ def _typical(cells: Cells, categorical: bool) -> Any:
         counts = Counter(cell for cell in cells.objects() if cell is not None)
         return max(counts, key=counts.__getitem__, default=None)
     ordered = np.sort(numbers := cells.numbers())
-    middle = ordered[[max(np.count_nonzero(~np.isnan(numbers)) - 1, 0) // 2]]
+    middle = ordered[[max(int((~np.isnan(numbers)).sum()) - 1, 0) // 2]]
     return _in_own_kind(middle, cells.kind).item()
 
 

@@ -12,12 +12,12 @@ from sklearn.gaussian_process.kernels import RBF, Matern
 
 from sklearn_brnn._data.training import TrainingSet
 from sklearn_brnn._kernel import tuning
-from sklearn_brnn._kernel.evidence import LENT, ROUGH, SMOOTH, Evidence, Sample, noise_variance
+from sklearn_brnn._kernel.evidence import LENT, LINEAR, QUADRATIC, ROUGH, SMOOTH, Evidence, Sample
 from sklearn_brnn._kernel.fitting import fit_process
 
 from ..helpers import central_differences, rmse, wave
 
-FAMILIES = st.sampled_from([ROUGH, SMOOTH])
+FAMILIES = st.sampled_from([ROUGH, SMOOTH, QUADRATIC, LINEAR])
 GROUPS = st.sampled_from([[0], [0, 1, 2], [0, 1, 1, 1, 2], [0, 1, LENT]]).map(np.array)
 SEEDS = st.integers(0, 999)
 
@@ -27,20 +27,20 @@ def draw(groups, seed, n_sites=9):
     Z = rng.standard_normal((n_sites, len(groups)))
     Z[0, 0] = 7  # Beyond the trend's limit.
     categorical = np.array([np.sum(groups == group) > 1 for group in groups])
-    noise = rng.uniform(0.1, 1, (2, n_sites))
-    sample = Sample(Z, rng.standard_normal(n_sites), *noise, groups, categorical)
-    return sample, rng.normal(0, 0.7, groups.max() + 7)
+    noise = rng.uniform(0.1, 1, (3, n_sites))
+    sample = Sample(Z, rng.standard_normal(n_sites), *noise, 4.0, groups, categorical)
+    return sample, rng.normal(0, 0.7, groups.max() + 8)
 
 
 def written_out(family, theta, sample, a, b):
     groups, n_groups = sample.groups, sample.groups.max() + 1
-    _, variance, linear, square, product, additive = np.exp(theta[n_groups:])
+    variance, linear, square, product, additive = np.exp(theta[-5:]) * family.terms
     lengths = np.exp(theta[:n_groups])
     bump = Matern(nu=2.5) if family is ROUGH else RBF()
     own = np.flatnonzero(groups != LENT)
     x, y = (v[own] / lengths[groups[own]] for v in (a, b))
     total = 1 + variance * bump([x], [y]).item()
-    for group in range(n_groups) if family.additive else []:
+    for group in range(n_groups):
         part = np.sqrt(n_groups) * (groups[own] == group)
         total += additive / n_groups * bump([part * x], [part * y]).item()
     a, b = (np.clip(v, -tuning.TREND_LIMIT, tuning.TREND_LIMIT) for v in (a, b))
@@ -59,7 +59,7 @@ def test_kernel_and_evidence_equal_the_textbooks(family, groups, seed):
     kernel = family.kernel(theta, sample)
     assert_allclose(kernel(sample.Z, sample.Z), K, atol=1e-10)
     assert_allclose(kernel.diagonal(sample.Z), np.diag(K))
-    noise = np.diag(noise_variance(theta) * sample.factor + sample.known)
+    noise = np.diag(np.exp(theta[-7:-5]) @ [sample.within, sample.factor] + sample.known)
     expected = multivariate_normal.logpdf(sample.t, cov=K + noise)
     assert_allclose(Evidence(family, sample).log_evidence(theta)[0], expected, rtol=1e-7)
 
@@ -83,7 +83,7 @@ def test_slope_equals_finite_differences(family, groups, seed):
 def training_set(X, y):
     ones, n_features = np.ones((len(y), 1)), X.shape[1]
     return TrainingSet(
-        X, y[:, None], ones, 0 * ones, np.array([True]), np.zeros(1), np.zeros(1), 0 * ones,
+        X, y[:, None], ones, ones, 0 * ones, np.array([True]), np.zeros(1), np.zeros(1), 0 * ones,
         np.arange(n_features), np.zeros(n_features, dtype=bool), 0.0,
     )  # fmt: skip
 
@@ -91,7 +91,7 @@ def training_set(X, y):
 @pytest.mark.parametrize("family", [ROUGH, SMOOTH])
 def test_posterior_and_leave_one_out_equal_dense_conditioning(family):
     X, y = wave(14, 0.2)
-    process, _, held_out, _ = fit_process(training_set(3 * X + 1, 5 * y - 2), 0, family)
+    process, _, held_out, *_ = fit_process(training_set(3 * X + 1, 5 * y - 2), 0, family)
     new = wave(5, seed=1)[0]
     z = (np.vstack([X, new]) - X.mean(axis=0)) / X.std(axis=0)
     K, t = process.kernel(z, z) * (5 * y.std()) ** 2, 5 * (y - y.mean())

@@ -38,7 +38,7 @@ def build(sizes, n_rows, restarts, missing=0, groups=None):
     if missing:
         weights = weights * (rng.random((n_outputs, n_rows)) > missing)
     groups = np.arange(sizes[0]) if groups is None else np.array(groups)
-    data = NetworkData(with_ones(X), Y.T, weights, groups, np.array([[0], [np.inf]]))
+    data = NetworkData(with_ones(X), Y.T, weights, groups, np.array([[0], [np.inf]]), np.zeros(1))
     w = rng.standard_normal((restarts, network.n_weights))
     alpha = rng.uniform(0.1, 5, (restarts, network.column_slices[-1].stop))
     beta = rng.uniform(1, 30, (restarts, n_outputs))
@@ -91,7 +91,9 @@ def test_predictive_variance_and_leave_one_out(sizes, n_rows):
 
 def reestimated(task, curvature):
     held = np.array([False])
-    return task.reestimate(curvature.point, curvature.precisions, curvature.complexity(), held)
+    return task.reestimate(
+        curvature.point, curvature.precisions, curvature.complexity(), np.array([[1.2]]), held
+    )
 
 
 @pytest.mark.parametrize("pool", [each_output, all_outputs])
@@ -121,7 +123,7 @@ def test_the_relevance_update_follows_its_formula():
     r = max(new.beta[0, 0] * target, 1)
     h = np.r_[[tuning.POOLING + (3 / 40) ** 4] * 3, 1, 1, 1]
     s2 = np.r_[[(squares[:3].sum() + 1 / 3) / (gamma[:3].sum() + 1)] * 3, 1, 1, 1]
-    alpha = ((1 + tuning.CAUTION * r**-0.25) * gamma + h) / (squares + h * s2)
+    alpha = ((1 + 1.2 * r**-0.25) * gamma + h) / (squares + h * s2)
     alpha[4] = max(alpha[4], 1 / np.clip(r**0.5 / 10, *tuning.LATER_VARIANCE))
     by_weight = new.alpha[0, curvature.network.column_of_weight]
     for group, expected in zip(groups, alpha / units, strict=True):

@@ -20,7 +20,7 @@ def test_many_outputs_keep_one_layer():
 
 def test_a_large_network_leaves_some_noise_unfitted():
     X, y = wave(150, 0.3, n_inputs=150)
-    assert default(n_restarts=2).fit(X, y).noise_std_ > 0.05
+    assert default(n_restarts=2, kernel=False).fit(X, y).loss_curve_[-1] > 0.02**2
 
 
 def test_a_network_far_larger_than_the_data():

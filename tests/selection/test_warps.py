@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.stats import norm
 from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 
@@ -71,7 +72,7 @@ def test_each_target_is_logged_on_its_own_merits():
 def test_auto_predicts_the_mean_and_a_requested_logarithm_the_median(sign):
     X, rng = wave(250)[0], np.random.default_rng(1)
     median = np.exp(3 * X[:, 0])
-    y = median * np.exp(0.8 * rng.standard_normal(250))
+    y = median * np.exp(0.8 * rng.permutation(norm.ppf((np.arange(250) + 0.5) / 250)))
     model = quick().fit(X, sign * y)
     assert model.log_targets_.all()
     assert np.median(sign * model.predict(X) / median) == pytest.approx(np.exp(0.32), rel=0.12)

@@ -10,6 +10,7 @@ import pytest
 from numpy.testing import assert_array_equal, assert_equal
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from sklearn_brnn import HiddenSizeSearch, load, save
 from sklearn_brnn._storage.schema import SCHEMA, VERSION, fields_of
@@ -75,7 +76,7 @@ def test_a_search_is_saved_as_its_best_estimator(path):
 
 def test_refusals(path):
     with pytest.raises(ValueError, match=r"Pipeline.*joblib"):
-        save(make_pipeline(quick()).fit(X, y), path)
+        save(make_pipeline(StandardScaler(), quick()).fit(X, y), path)
     with pytest.raises(NotFittedError):
         save(quick(), path)
 

@@ -113,7 +113,7 @@ def test_noise_free_target():
 @pytest.mark.parametrize("seed", range(3))
 def test_a_staircase_settles(seed):
     inputs = 3 * np.random.RandomState(0).uniform(size=(20, 3))
-    model = default(random_state=seed).fit(inputs, inputs[:, 0].astype(int))
+    model = default(random_state=seed, kernel=False).fit(inputs, inputs[:, 0].astype(int))
     assert "max_iter" not in [restart["stop_reason"] for restart in model.restarts_]
 
 
@@ -122,19 +122,23 @@ def test_exactly_linear_target():
     assert_allclose(model.predict(NEW[0]), NEW[0] @ [2, -3] + 1, atol=1e-3)
 
 
+@pytest.mark.parametrize("kernel", ["auto", False])
 @pytest.mark.parametrize("seed", range(3))
-def test_pure_noise(seed):
+def test_pure_noise(seed, kernel):
     rng = np.random.default_rng(seed)
     noise = 10 + rng.standard_normal(60)
-    model = default().fit(rng.random((60, 4)), noise)
+    model = default(kernel=kernel).fit(rng.random((60, 4)), noise)
     assert rmse(model.predict(rng.random((300, 4))), noise.mean()) < 0.3
 
 
+@pytest.mark.parametrize("kernel", ["auto", False])
 @pytest.mark.parametrize("seed", range(3))
-def test_three_periods_of_a_sine(seed):
+def test_three_periods_of_a_sine(seed, kernel):
     rng, grid = np.random.default_rng(seed), np.linspace(0, 6 * np.pi, 200)
     x = np.linspace(0, 6 * np.pi, 40)
-    model = default(random_state=seed).fit(x[:, None], np.sin(x) + 0.15 * rng.standard_normal(40))
+    model = default(random_state=seed, kernel=kernel).fit(
+        x[:, None], np.sin(x) + 0.15 * rng.standard_normal(40)
+    )
     assert rmse(model.predict(grid[:, None]), np.sin(grid)) < 0.15
 
 
