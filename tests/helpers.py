@@ -17,6 +17,11 @@ def quick(**settings):
     return default(**{"hidden_layer_sizes": 4, "n_restarts": 2, "tol": 0.02} | settings)
 
 
+def plain(**settings):
+    """Quick networks that leave nothing to a pilot."""
+    return quick(**{"log_scale": None, "likelihood": "gaussian", "noise": "per_output"} | settings)
+
+
 def mixed(**settings):
     """Quick networks, with Gaussian processes beside them."""
     return quick(**{"kernel": True} | settings)

@@ -16,7 +16,7 @@ from sklearn_brnn._network.sizing import auto_size
 from sklearn_brnn.datasets import load_peeling
 from sklearn_brnn.plotting import TrainingDisplay
 
-from .helpers import default, quick, wave
+from .helpers import default, plain, quick, wave
 
 X, y = wave(30)
 FRAME = pd.DataFrame(X, columns=["a", "b"])
@@ -51,7 +51,7 @@ def with_first(array, value):
     ],
 )
 def test_bad_data(arguments, message):
-    model = quick().fit(FRAME, y)
+    model = plain().fit(FRAME, y)
     before = model.predict(FRAME)
     with pytest.raises(ValueError, match=message):
         model.fit(*arguments)
@@ -78,7 +78,7 @@ def test_bad_parameter(name, value):
     ],
 )
 def test_parameters_that_do_not_suit_the_table(settings, message):
-    model = quick().fit(FRAME, y)
+    model = plain().fit(FRAME, y)
     before = model.predict(FRAME)
     with pytest.raises(ValueError, match=message):
         model.set_params(**settings).fit(FRAME, np.r_[1, -0.5, y[2:]])
@@ -91,7 +91,7 @@ def test_a_kernel_on_a_long_table_is_refused():
 
 
 def test_bad_prediction_arguments():
-    model = quick().fit(FRAME, y)
+    model = plain().fit(FRAME, y)
     with pytest.raises(ValueError, match="same order"):
         model.predict(FRAME[["b", "a"]])
     with pytest.raises(ValueError, match="missing:\n- b"):

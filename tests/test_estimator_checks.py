@@ -3,11 +3,11 @@ from sklearn.utils.estimator_checks import (
     parametrize_with_checks,
 )
 
-from sklearn_brnn import BayesianRegularizedMLPRegressor, HiddenSizeSearch
+from sklearn_brnn import HiddenSizeSearch
 
-from .helpers import quick
+from .helpers import mixed, plain
 
-ESTIMATORS = [BayesianRegularizedMLPRegressor(), HiddenSizeSearch(quick(), sizes=[1, 2])]
+ESTIMATORS = [mixed(), HiddenSizeSearch(plain(), sizes=[1, 2])]
 
 
 @parametrize_with_checks(ESTIMATORS)

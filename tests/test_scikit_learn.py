@@ -15,7 +15,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, OneHotEncoder
 
-from .helpers import error_on_wave, quick, wave
+from .helpers import error_on_wave, plain, quick, wave
 
 X, y = wave(80)
 
@@ -47,7 +47,7 @@ def test_one_hot_columns(threshold):
 def test_grid_search_with_jobs_at_both_levels():
     def search(n_jobs):
         grid = {"hidden_layer_sizes": [1, (4,), (3, 2)]}
-        return GridSearchCV(quick(n_jobs=n_jobs), grid, cv=2, n_jobs=n_jobs).fit(X, y)
+        return GridSearchCV(plain(n_jobs=n_jobs), grid, cv=2, n_jobs=n_jobs).fit(X, y)
 
     nested, serial = search(2), search(None)
     assert_array_equal(nested.cv_results_["mean_test_score"], serial.cv_results_["mean_test_score"])

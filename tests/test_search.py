@@ -10,7 +10,7 @@ from sklearn.model_selection import cross_validate
 from sklearn_brnn import HiddenSizeSearch
 from sklearn_brnn._search import on_broad_minimum
 
-from .helpers import quick, wave
+from .helpers import plain, wave
 
 X, y = wave()
 CRITERIA = pytest.mark.parametrize("criterion", ["evidence", "mse"])
@@ -20,14 +20,14 @@ CRITERIA = pytest.mark.parametrize("criterion", ["evidence", "mse"])
 @pytest.mark.parametrize("noise", [0, 0.1])
 def test_linear_data_needs_a_small_size(criterion, noise):
     targets = X @ [2, -1] + noise * np.random.default_rng(1).standard_normal(len(X))
-    search = HiddenSizeSearch(quick(tol=1e-3), sizes=[1, 2, 4, 8], criterion=criterion)
+    search = HiddenSizeSearch(plain(tol=1e-3), sizes=[1, 2, 4, 8], criterion=criterion)
     assert search.fit(X, targets).best_size_ <= 2
 
 
 @CRITERIA
 def test_a_wavy_curve_needs_more(criterion):
     x = np.linspace(0, 12, 60)
-    search = HiddenSizeSearch(quick(), sizes=[8, 1, 2, 5], criterion=criterion)
+    search = HiddenSizeSearch(plain(), sizes=[8, 1, 2, 5], criterion=criterion)
     assert search.fit(x[:, None], np.sin(x) + 0.05 * X[:, 0]).best_size_ >= 5
 
 
@@ -36,10 +36,10 @@ def test_the_broad_minimum_ignores_a_slow_decline():
 
 
 def test_results_and_methods_are_the_best_estimators():
-    search = HiddenSizeSearch(quick()).fit(X, y)
+    search = HiddenSizeSearch(plain()).fit(X, y)
     results, alone = (
         pd.DataFrame(search.results_).set_index("size"),
-        quick(hidden_layer_sizes=search.best_size_).fit(X, y),
+        plain(hidden_layer_sizes=search.best_size_).fit(X, y),
     )
     assert results.index.tolist() == list(range(1, 17))
     assert results["log_evidence"][search.best_size_] == alone.log_evidence_
@@ -57,14 +57,14 @@ def test_results_and_methods_are_the_best_estimators():
 )
 def test_bad_parameter(name, value):
     with pytest.raises(ValueError, match=f"'{name}' parameter"):
-        HiddenSizeSearch(quick()).set_params(**{name: value}).fit(X, y)
+        HiddenSizeSearch(plain()).set_params(**{name: value}).fit(X, y)
 
 
 def test_weights_are_routed_to_fit_and_score():
     weights = np.linspace(0.1, 2, len(y))
-    expected = HiddenSizeSearch(quick(), sizes=[2]).fit(X[30:], y[30:], weights[30:])
+    expected = HiddenSizeSearch(plain(), sizes=[2]).fit(X[30:], y[30:], weights[30:])
     with config_context(enable_metadata_routing=True):
-        model = quick().set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
+        model = plain().set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
         search = HiddenSizeSearch(model, sizes=[2])
         result = cross_validate(search, X, y, cv=2, params={"sample_weight": weights})
     assert result["test_score"][0] == expected.score(X[:30], y[:30], weights[:30])
@@ -73,4 +73,4 @@ def test_weights_are_routed_to_fit_and_score():
 def test_warning_filters_reach_the_workers():
     """The tests turn this warning into an error."""
     with pytest.raises(ConvergenceWarning):
-        HiddenSizeSearch(quick(max_iter=3), sizes=[1, 2], n_jobs=2).fit(X, y)
+        HiddenSizeSearch(plain(max_iter=3), sizes=[1, 2], n_jobs=2).fit(X, y)

@@ -91,9 +91,11 @@ class Evidence:
         self._triangle = np.triu(np.ones((n_sites, n_sites)), 1)
         self._pairs = np.flatnonzero(self._triangle)
         self._triangle += np.eye(n_sites) / 2
-        n_curves = self.n_groups if family.kernel(self.start(0, 0), sample).additive else 0
-        parts = [pdist(sample.Z[:, sample.groups == g], "sqeuclidean") for g in range(n_curves)]
-        self._parts = np.reshape(parts, (n_curves, len(self._pairs))) * n_curves
+        # Each group's part of the squared distance between each pair of sites.
+        self._parts = np.empty((self.n_groups, len(self._pairs)))
+        for group, part in enumerate(self._parts):
+            pdist(sample.Z[:, sample.groups == group], "sqeuclidean", out=part)
+        self._in_group = sample.groups[:, None] == np.arange(self.n_groups)
 
     def start(self, length_offset: float, noise: float) -> np.ndarray:
         lengths = np.full(self.n_groups, self.usual_length + length_offset)
@@ -111,14 +113,16 @@ class Evidence:
     def log_evidence(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
         sample, n_groups, n_sites = self.sample, self.n_groups, len(self.sample.t)
         kernel, profile = self.family.kernel(theta, sample), PROFILES[self.family.profile].evaluate
-        scaled, squared_rates = sample.Z * kernel.rates, np.exp(-2 * theta[:n_groups])
-        bump, bump_slope = profile(pdist(scaled, "sqeuclidean"))
-        parts = self._parts * squared_rates[: len(self._parts), None]
-        curves, curve_slopes = profile(parts)
-        curves = curves.sum(axis=0)
-
+        squared_rates = np.exp(-2 * theta[:n_groups])
         K, inner = kernel.trend(self._terms, self._terms)
-        K.reshape(-1)[self._pairs] += kernel.variance * bump + kernel.additive * curves
+        if kernel.variance:
+            bump, bump_slope = profile(squared_rates @ self._parts)
+            K.reshape(-1)[self._pairs] += kernel.variance * bump
+        if kernel.additive:
+            stretched = self._parts * (n_groups * squared_rates)[:, None]
+            curves, curve_slopes = profile(stretched)
+            curves = curves.sum(axis=0)
+            K.reshape(-1)[self._pairs] += kernel.additive * curves
         diagonal = K.reshape(-1)[:: n_sites + 1]
         diagonal += kernel.variance + kernel.additive * n_groups
         diagonal += JITTER * diagonal + sample.noise(theta)
@@ -132,33 +136,30 @@ class Evidence:
         # Twice the upper triangle of W stands for both triangles.
         W = np.outer(a, a) - lapack.dpotri(factor, lower=True, overwrite_c=True)[0].T
         W *= self._triangle
-        by_pair, trace = W.reshape(-1)[self._pairs], W.trace()
-        M = np.zeros_like(W)
-        M.reshape(-1)[self._pairs] = kernel.variance * by_pair * bump_slope
-        by_length = (M.sum(axis=0) + M.sum(axis=1)) @ scaled**2 - 2 * _quadratic(M, scaled)
+        by_pair, trace, gradient = W.reshape(-1)[self._pairs], W.trace(), np.zeros_like(theta)
+        gradient[KAPPA] = np.exp(theta[KAPPA]) * (sample.within @ W.diagonal())
+        gradient[NOISE] = np.exp(theta[NOISE]) * (sample.factor @ W.diagonal())
+        if kernel.variance:
+            gradient[BUMP] = kernel.variance * (by_pair @ bump + trace)
+            by_distance = self._parts @ (by_pair * bump_slope)
+            gradient[:n_groups] = kernel.variance * squared_rates * by_distance
+        if kernel.additive:
+            gradient[-1] = kernel.additive * (by_pair @ curves + n_groups * trace)
+            stretched *= curve_slopes
+            gradient[:n_groups] += kernel.additive * (stretched @ by_pair)
 
         of_linear, of_square, of_fourth = _quadratic(W, self._terms).reshape(3, -1)
         of_product = _quadratic(W * inner, self._terms[:, : len(kernel.rates)])
-        own = sample.groups != LENT
-        by_trend = own * np.array([
+        by_trend = np.array([
             kernel.linear * of_linear,
             kernel.square * of_square,
             2 * kernel.product * (of_product - kernel.product * of_fourth),
-        ])  # fmt: skip
-        by_weight, by_length = (
-            np.bincount(sample.groups[own], each[own], n_groups).astype(float)
-            for each in (by_trend.sum(axis=0), by_length)
-        )
-        by_length -= 2 * (by_weight - by_weight.sum() * squared_rates / (squared_rates.sum() or 1))
-        parts *= curve_slopes
-        by_length[: len(parts)] += kernel.additive * (parts @ by_pair)
-        return evidence, np.array([
-            *by_length,
-            *np.exp(theta[[KAPPA, NOISE]]) * ([sample.within, sample.factor] @ W.diagonal()),
-            kernel.variance * (by_pair @ bump + trace),
-            *by_trend.sum(axis=1) * [1, 1, 0.5],
-            kernel.additive * (by_pair @ curves + n_groups * trace),
-        ])  # fmt: skip
+        ]) @ self._in_group  # fmt: skip
+        gradient[-4:-1] = by_trend.sum(axis=1) * [1, 1, 0.5]
+        # The trend's weights are the squared rates over their sum.
+        by_weight, weights = by_trend.sum(axis=0), squared_rates / (squared_rates.sum() or 1)
+        gradient[:n_groups] -= 2 * (by_weight - by_weight.sum() * weights)
+        return evidence, gradient
 
     def log_prior(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
         sample, n_groups = self.sample, self.n_groups

@@ -53,7 +53,10 @@ def fit_process(
         np.append(training.groups, [LENT] * n_loans).astype(int), categorical,
     )  # fmt: skip
 
-    tuned = sample.take(thinned(len(sites), tuning.TUNING_SITES))
+    most = min(
+        tuning.TUNING_SITES, np.sqrt(2 * tuning.TUNING_CELLS / (training.groups.max(initial=0) + 1))
+    )
+    tuned = sample.take(thinned(len(sites), int(most)))
     starts = tuning.STARTS if len(sites) < tuning.ONE_OPTIMUM_SITES else tuning.STARTS[:1]
     optimum = optimum or maximize(family, tuned, starts)
     whitener, weights, mean, variance = _condition(family, optimum.theta, sample)
@@ -61,9 +64,7 @@ def fit_process(
     plain_mean = level + unit * mean[:, None]
     noise_dof = (noise / (noise + variance)).sum()
     n_tuned = 1 + sum(family.terms) + family.has_bump * (len(optimum.theta) + KAPPA)
-    if refit and 2 < len(sites) < min(
-        tuning.SITES_PER_HYPERPARAMETER * n_tuned, tuning.TUNING_SITES
-    ):
+    if refit and 2 < len(sites) < min(tuning.SITES_PER_HYPERPARAMETER * n_tuned, most):
         for left_out in folds(len(sites)):
             theta = maximize(family, sample.take(~left_out), (optimum.start,)).theta
             _, _, honest_mean, honest_variance = _condition(family, theta, sample)

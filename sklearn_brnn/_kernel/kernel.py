@@ -109,27 +109,25 @@ class Kernel:
     def write(self, program: Program, a: str, B: np.ndarray, weights: np.ndarray) -> str:
         """k(a, B) @ weights."""
         n_rows, n_features = B.shape
-        rows, factors, rates, linear, square, product = map(
-            program.constant, (B, weights, self.rates, self.linear, self.square, self.product)
+        rows, factors, linear, square, product = map(
+            program.constant, (B, weights, self.linear, self.square, self.product)
         )
         held = f"max(min({{}}, {self.limit}), -{self.limit})"
         u, total = program.vector(n_features, held.format(f"{a}[{{i}}]")), program.scalar()
         with program.loop(n_rows) as i:
             k, inner = program.scalar("1"), program.scalar()
-            parts = program.vector(n_features)
             with program.loop(n_features) as j:
-                b = f"{rows}[{n_features} * {i} + {j}]"
-                program.let(f"{parts}[{j}]", f"({rates}[{j}] * ({a}[{j}] - {b})) ** 2")
-                v = program.scalar(held.format(b))
+                v = program.scalar(held.format(f"{rows}[{n_features} * {i} + {j}]"))
                 term = program.scalar(f"{product}[{j}] * {u}[{j}] * {v}")
                 program.add(inner, term)
                 program.add(k, f"{linear}[{j}] * {u}[{j}] * {v} - {term} ** 2")
                 program.add(k, f"{square}[{j}] * ({u}[{j}] ** 2 - 1) * ({v} ** 2 - 1)")
             program.add(k, f"{inner} ** 2")
-            for index, (variance, features, _) in enumerate(self.bumps()):
-                s, stretch = program.scalar(), self.groups.max() + 1 if index else 1
-                with program.loop(features[-1] + 1, features[0]) as j:
-                    program.add(s, f"{stretch} * {parts}[{j}]")
+            for variance, features, rates in self.bumps():
+                s, first = program.scalar(), features[0]
+                with program.loop(len(features)) as j:
+                    step = f"({a}[{first} + {j}] - {rows}[{n_features} * {i} + {first} + {j}])"
+                    program.add(s, f"({program.constant(rates)}[{j}] * {step}) ** 2")
                 program.add(k, f"{variance} * " + PROFILES[self.profile].expression.format(s=s))
             program.add(total, f"{factors}[{i}] * {k}")
         return total

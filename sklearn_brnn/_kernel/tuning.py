@@ -32,5 +32,7 @@ MAX_ADDITIVE_INPUTS = 32
 
 # Hyperparameters are found on at most this many sites, as the cost grows with the cube.
 TUNING_SITES = 400
+# On a very wide table they are fewer, so that pairs of sites times inputs stay within this.
+TUNING_CELLS = 2e7
 # With this many sites for each hyperparameter, leave-one-out is honest without refitting them.
 SITES_PER_HYPERPARAMETER = 20

@@ -90,7 +90,7 @@ def _fit(
 
 
 def _fit_processes(pilot: Pilot) -> list[FittedProcess]:
-    """By family, then by output. Those that borrow come last."""
+    """By family, then by output. Last come those that clearly gain by borrowing."""
     training, outputs = pilot.training, range(pilot.training.T.shape[1])
     seen = ~np.isnan(training.T)
     # A pilot that has seen every site has already found the rough kernel's optimum.
@@ -107,7 +107,14 @@ def _fit_processes(pilot: Pilot) -> list[FittedProcess]:
         if (lenders := _lenders(training, output, fits))
         for family in FAMILIES
     ]
-    return fits + list(pilot.workers.map(_fit, borrowers))
+    alone: dict[tuple, float] = {
+        task[1:3]: fit.optimum.log_posterior for task, fit in zip(tasks, fits, strict=True)
+    }
+    return fits + [
+        fit
+        for task, fit in zip(borrowers, pilot.workers.map(_fit, borrowers), strict=True)
+        if fit.optimum.log_posterior > alone[task[1:3]] + tuning.CLEAR_EVIDENCE
+    ]
 
 
 def _lenders(training: TrainingSet, output: int, fits: list[FittedProcess]) -> tuple[Process, ...]:

@@ -43,7 +43,7 @@ SUPPORT = 0.02
 DISTANT = 0.1
 
 # Ridge penalties that are tried for the noise's dependence on the inputs.
-LOUDNESS_PENALTIES = (10.0, 1.0)
+LOUDNESS_PENALTIES = (3.0, 0.3)
 # Held-out log likelihood by which noise that varies must win under "auto".
 LOUDNESS_GAIN = 5.0
 # Residuals are judged under Student's t, so that a few large ones do not make a pattern.

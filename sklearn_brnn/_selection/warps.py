@@ -157,9 +157,9 @@ def _like_rounding_error(X: np.ndarray) -> np.ndarray:
         return np.zeros(X.shape[1], dtype=bool)
     size, single = np.abs(X).max(axis=0), (np.frexp(X)[0] * 2**24 % 1 == 0).all(axis=0)
     eps = np.where(single, np.finfo(np.float32).eps, np.finfo(float).eps)
-    # Whole numbers fit in single precision too, and other small columns need not straddle zero.
+    # Whole numbers fit in single precision too, and rounding error straddles zero.
     vanishing = (size < tuning.ROUNDINGS * eps * size.max()) & (X % 1 != 0).any(axis=0)
-    vanishing &= np.ptp(X, axis=0) > size / 10
+    vanishing &= (X.min(axis=0) <= 0) & (X.max(axis=0) >= 0)
 
     U = X / np.linalg.norm(X / size, axis=0) / size
     alike = np.abs(U.T @ U) > tuning.UNCORRELATED if X.shape[1] < len(X) else np.ones((1, 1), bool)

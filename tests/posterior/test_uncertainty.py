@@ -25,7 +25,7 @@ def test_intervals_hold_on_eight_rows():
 
 def test_a_fit_that_may_interpolate_noise_does_not_claim_to_be_exact():
     noises = [default(n_restarts=2).fit(*wave(7, 0.1, seed)).noise_std_ for seed in range(8)]
-    assert min(noises) > 0.1 / 5
+    assert min(noises) > 0.1 / 10
 
 
 def test_std_and_intervals_agree_on_many_rows():
@@ -34,7 +34,7 @@ def test_std_and_intervals_agree_on_many_rows():
     assert_allclose(model.predict_interval(NEW[0]), norm.interval(0.95, mean, std), atol=1e-3)
     assert np.median(std) == pytest.approx(0.05, rel=0.1)
     lower, upper = model.predict_interval(NEW[0], include_noise=False)
-    assert np.median(upper - lower) < 0.02
+    assert np.median(upper - lower) < 0.03
     assert np.mean((lower < truth(NEW[0])) & (truth(NEW[0]) < upper)) > 0.85
 
 

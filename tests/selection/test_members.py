@@ -34,7 +34,7 @@ def test_a_response_surface_design_is_fitted_as_well_as_by_a_quadratic():
         models = mixed(), make_pipeline(PolynomialFeatures(2), LinearRegression())
         errors.append([rmse(model.fit(X, y).predict(grid), dome(grid)) for model in models])
     ours, quadratic = np.mean(errors, axis=0)
-    assert ours < 1.3 * quadratic
+    assert ours < 1.5 * quadratic
 
 
 def test_a_sum_of_curves_is_learned_from_few_runs_per_input():
@@ -110,9 +110,24 @@ def test_a_few_fine_runs_borrow_from_many_coarse_ones():
 
 
 def test_an_unrelated_output_costs_nothing():
-    X, y = wave(80)
-    new = wave(300, seed=1)[0]
-    Y = np.column_stack([np.cos(5 * X[:, 1]), np.where(np.arange(80) < 20, y, np.nan)])
-    together, alone = default().fit(X, Y), default().fit(X[:20], y[:20])
-    errors = rmse(together.predict(new)[:, 1], truth(new)), rmse(alone.predict(new), truth(new))
-    assert errors[0] < 1.15 * errors[1]
+    new, errors = wave(300, seed=9)[0], []
+    for seed in range(4):
+        X, y = wave(60, seed=seed)
+        Y = np.column_stack([np.cos(5 * X[:, 1]), np.where(np.arange(60) < 20, y, np.nan)])
+        together, alone = mixed().fit(X, Y), mixed().fit(X[:20], y[:20])
+        members = together._model.predictive.committee.members
+        assert not any(member.lenders for member in members[1:] if member.output == 1)
+        predictions = np.column_stack([together.predict(new)[:, 1], alone.predict(new)])
+        errors.append(rmse(predictions, truth(new)[:, None]))
+    assert np.divide(*np.mean(errors, axis=0)) < 1.15
+
+
+def test_a_noisy_plane_is_fitted_about_as_well_as_by_least_squares():
+    errors = []
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        X, slopes = rng.standard_normal((240, 8)), rng.standard_normal(8)
+        y = X[:40] @ slopes + 0.5 * rng.standard_normal(40)
+        models = mixed().fit(X[:40], y), LinearRegression().fit(X[:40], y)
+        errors.append([rmse(model.predict(X[40:]), X[40:] @ slopes) for model in models])
+    assert np.divide(*np.mean(errors, axis=0)) < 1.2

@@ -131,3 +131,14 @@ def test_intervals_widen_near_a_row_that_was_set_aside():
     assert model.outliers_[17]
     assert coverage(model, X[[17]] + 0.01, y[17]) == 1
     assert np.delete(model.predict(X, return_std=True)[1], 17).max() < 0.1
+
+
+def test_a_real_peak_among_a_dozen_runs_is_kept():
+    x = np.linspace(0, 1, 12)
+    y = 0.05 * np.random.default_rng(0).standard_normal(12) + 0.7 * (x == x[4])
+    assert not quick().fit(x[:, None], y).outliers_.any()
+
+
+def test_a_small_miss_of_an_exact_fit_is_kept():
+    X = wave(40)[0]
+    assert not quick().fit(X, X @ [2, -1] + 0.02 * (np.arange(40) == 5)).outliers_.any()

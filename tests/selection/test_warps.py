@@ -130,3 +130,11 @@ def test_an_input_that_vanishes_beside_the_others_is_left_out_unless_it_matters(
     X, y = wave(50, n_inputs=3)
     assert quick().fit(X * [1, 1, 1e-17], y).feature_importances_[2] == 0
     assert quick().fit(X * [1, 1e-17, 1], y).feature_importances_[1] > 0.2
+
+
+def test_a_power_law_keeps_its_logarithm_with_holes():
+    rng = np.random.default_rng(0)
+    X = 10 ** rng.uniform(0, 0.7, (260, 4))
+    y = X.prod(axis=1)
+    holed = np.where(rng.random((60, 4)) < 0.15, np.nan, X[:60])
+    assert np.median(np.abs(quick().fit(holed, y[:60]).predict(X) / y - 1)) < 0.005

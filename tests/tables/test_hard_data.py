@@ -208,3 +208,16 @@ def test_inputs_are_never_modified():
     model.predict(arrays[0], return_std=True)
     model.predict_gradient(arrays[0])
     assert_array_equal(arrays[0], np.exp(X))
+
+
+def test_distant_levels_of_a_design_count_in_its_scale():
+    X = wave(50)[0]
+    X[:, 0] = np.tile([-2.5, -0.1, 0, 0.1, 2.5], 10)
+    spread = quick().fit(X, truth(X))._model.predictive.scales.inputs.spread
+    assert spread[0] == pytest.approx(X[:, 0].std())
+
+
+def test_a_few_wild_replicates_do_not_set_the_noise_of_all_rows():
+    X, y = wave(400, 0.02)
+    X[:4], y[:4] = X[4:8], y[4:8] + [0.3, -0.3, 0.3, -0.3]
+    assert quick(likelihood="gaussian").fit(X, y).noise_std_ < 0.05
