@@ -20,6 +20,7 @@ class FittedProcess(NamedTuple):
     held_out: HeldOut
     plain_mean: np.ndarray
     optimum: Optimum
+    family: Family
 
 
 def fit_process(
@@ -85,6 +86,7 @@ def fit_process(
         ),
         plain_mean,
         optimum,
+        family,
     )  # fmt: skip
 
 

@@ -61,21 +61,13 @@ def rescaled(restart: Restart, network: Network, old: Scales, new: Scales) -> Re
     return restart._replace(state=restart.state._replace(weights=weights, beta=beta))
 
 
-def carry_on(task: Task, old: Restart, fresh: State, same_rows: bool) -> State:
-    """Where a finished restart goes on from."""
-    state = old.state
-    if old.stop_reason == "damping_max":
-        state = state._replace(damping=fresh.damping)
-    if same_rows:
-        return state
-    residuals = Point(task.network, task.data, state.weights[None]).residuals[0]
-    mse = (residuals**2 * task.data.weights).sum(axis=1) / task.data.seen.sum(axis=1)
-    if (mse * state.beta).max() < tuning.SURPRISE:
-        return state
-    return state._replace(
-        weights=state.weights + tuning.STIR * fresh.weights,
-        alpha=np.minimum(state.alpha, fresh.alpha),
-        beta=np.minimum(state.beta, np.maximum(fresh.beta, tuning.SURPRISE / mse)),
-        damping=fresh.damping,
-        hold=max(fresh.hold, state.hold),
-    )
+def carry_on(task: Task, old: Restart, fresh: State, tolerated_mse: np.ndarray | float) -> State:
+    """Go on from a finished restart, unless it misses the rows by more than this.
+
+    Units that the prior has switched off stay off, so it could not learn what it now lacks.
+    """
+    residuals = Point(task.network, task.data, old.state.weights[None]).residuals[0]
+    if not np.all(np.mean(residuals**2, axis=1, where=task.data.seen) <= tolerated_mse):
+        return fresh
+    stalled = old.stop_reason == "damping_max"
+    return old.state._replace(damping=fresh.damping) if stalled else old.state

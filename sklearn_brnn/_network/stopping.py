@@ -35,10 +35,7 @@ def drift(history: list[np.ndarray] | np.ndarray, n_residuals: float) -> np.ndar
         return np.full_like(history[-1][EVIDENCE], np.inf)
     recent = np.array(history[-2 * window :])[:, [EVIDENCE, GAMMA]]
     slopes = (recent[window:] - recent[:window]).sum(axis=0) / window**2
-    # A large network that is losing evidence would chase the noise until none seemed left.
-    crowded = recent[-1, 1] > max(tuning.CROWDED_SHARE * n_residuals, tuning.CROWDED_GAMMA)
-    overfitting = crowded & (slopes[0] < 0) & (slopes[1] > 0)
-    change = np.where(overfitting, 0, np.abs(slopes).max(axis=0))
+    change = np.abs(slopes).max(axis=0)
     if len(history) >= 2 * (patience := tuning.PATIENCE):
         evidence = np.array(history[-2 * patience :])[:, EVIDENCE]
         gain = evidence[patience:].max(axis=0) - evidence[:patience].max(axis=0)

@@ -26,9 +26,6 @@ MAX_BEND = 0.75
 # Iterations over which `tol` is judged, and without higher evidence after which a cycle ends.
 WINDOW = 10
 PATIENCE = 80
-# Past both this share of the residuals and this gamma, falling evidence means fitted noise.
-CROWDED_SHARE = 0.7
-CROWDED_GAMMA = 100
 # A fit that `max_iter` cuts short warns if its error still moves by this share in a window.
 UNFINISHED_DRIFT = 0.05
 
@@ -44,11 +41,6 @@ TRUSTED_LEVERAGE = 0.1
 REFIT_RESTARTS = 2
 REFIT_TOL = 1e-2
 REFIT_MAX_ITER = 100
-
-# New rows surprise a warm start if their squared error is this many noise variances. Then this
-# much of a fresh start is stirred in, to wake units that the prior had switched off.
-SURPRISE = 3.0
-STIR = 0.02
 
 # "auto" sizes. The prior switches off spare units, so width costs time rather than accuracy.
 UNITS = (12, 20)  # Of one layer, on few rows and on many.

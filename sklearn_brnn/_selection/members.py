@@ -23,6 +23,7 @@ class Candidate(NamedTuple):
     member: Member
     held_out: HeldOut
     plain_mean: np.ndarray
+    is_linear: bool = False
 
 
 def form_committee(pilot: Pilot, networks: TrainedNetworks) -> tuple[Committee, HeldOut]:
@@ -70,10 +71,12 @@ def shares_by_error(training: TrainingSet, candidates: list[Candidate]) -> np.nd
 
     trust = n_sites**2 / (n_sites**2 + tuning.REFIT_TRUST_SITES**2)
     sharpness = np.minimum(tuning.SHARPNESS * np.sqrt(n_sites), tuning.MAX_SHARPNESS)
+    crowding = training.groups.max(initial=0) / n_sites
+    head_start = np.minimum(tuning.LINEAR_HEAD_START * crowding**2, tuning.MAX_HEAD_START)
     scores = np.full((len(candidates), len(n_sites)), -np.inf)
-    for score, (member, held_out, plain_mean) in zip(scores, candidates, strict=True):
+    for score, (member, held_out, plain_mean, is_linear) in zip(scores, candidates, strict=True):
         errors = trust * log_error(held_out.mean) + (1 - trust) * log_error(plain_mean)
-        score[member.outputs] = -(sharpness * errors)[member.outputs]
+        score[member.outputs] = (sharpness * (is_linear * head_start - errors))[member.outputs]
     shares = softmax(scores, axis=0)
     shares[shares < tuning.NEGLIGIBLE_SHARE * shares.max(axis=0)] = 0
     return shares / shares.sum(axis=0)
@@ -107,13 +110,11 @@ def _fit_processes(pilot: Pilot) -> list[FittedProcess]:
         if (lenders := _lenders(training, output, fits))
         for family in FAMILIES
     ]
-    alone: dict[tuple, float] = {
-        task[1:3]: fit.optimum.log_posterior for task, fit in zip(tasks, fits, strict=True)
-    }
+    alone = {(fit.process.output, fit.family): fit.optimum.log_posterior for fit in fits}
     return fits + [
         fit
-        for task, fit in zip(borrowers, pilot.workers.map(_fit, borrowers), strict=True)
-        if fit.optimum.log_posterior > alone[task[1:3]] + tuning.CLEAR_EVIDENCE
+        for fit in pilot.workers.map(_fit, borrowers)
+        if fit.optimum.log_posterior > alone[fit.process.output, fit.family] + tuning.CLEAR_EVIDENCE
     ]
 
 
@@ -139,4 +140,5 @@ def _candidate(training: TrainingSet, fit: FittedProcess) -> Candidate:
     by_output = np.full((2, training.T.shape[1]), np.nan)
     by_site[:, fit.sites, fit.process.output] = np.hstack([*fit.held_out[:2], fit.plain_mean]).T
     by_output[:, fit.process.output] = np.array(fit.held_out[2:])[:, 0]
-    return Candidate(fit.process, HeldOut(by_site[0], by_site[1], *by_output), by_site[2])
+    held_out = HeldOut(by_site[0], by_site[1], *by_output)
+    return Candidate(fit.process, held_out, by_site[2], fit.family == LINEAR)

@@ -52,10 +52,11 @@ def train_networks(pilot: Pilot, earlier: EarlierFit | None) -> TrainedNetworks:
     indices = range(options.network.n_restarts)
     starts = [draw_start(task, index, options.seed, options.damping) for index in indices]
     if earlier and earlier.network == task.network and _alike(earlier.scales, pilot.scales):
+        tolerated = np.inf if earlier.same_rows else tuning.SURPRISE * _held_out_mse(pilot)
         for index, old in enumerate(earlier.restarts):
             if old.stop_reason != FAILED:
                 old = rescaled(old, task.network, earlier.scales, pilot.scales)
-                starts[index] = carry_on(task, old, starts[index], earlier.same_rows)
+                starts[index] = carry_on(task, old, starts[index], tolerated)
     restarts = train_restarts(task, starts, options.limits, workers)
     for restart in restarts:
         restart.history[:, EVIDENCE] += training.log_density
@@ -68,6 +69,10 @@ def train_networks(pilot: Pilot, earlier: EarlierFit | None) -> TrainedNetworks:
     noise = (held_out.noise - task.data.noise_bounds[0]) * noise_per_variance
     noise = np.maximum(noise, -training.within)
     return TrainedNetworks(average, held_out._replace(noise=noise), restarts, shares, n_residuals)
+
+
+def _held_out_mse(pilot: Pilot) -> np.ndarray:
+    return np.nanmean(pilot.misses**2, axis=0)
 
 
 def _alike(old: Scales, new: Scales) -> bool:
@@ -85,7 +90,7 @@ def _task(pilot: Pilot, earlier: EarlierFit | None) -> tuple[Task, np.ndarray]:
     if earlier and earlier.same_rows:
         hidden = earlier.network.sizes[1:-1]
     elif not hidden:
-        unexplained = np.nanmean(pilot.misses**2, axis=0) / _variance(training.T)
+        unexplained = _held_out_mse(pilot) / _variance(training.T)
         clarity = 1 / np.maximum(unexplained, np.finfo(float).eps).prod() ** (1 / n_outputs)
         hidden = auto_size(n_sites, n_features, n_outputs, clarity)
     network = Network((n_features, *hidden, n_outputs), options.activation)

@@ -1,8 +1,8 @@
 """A quick Gaussian process for each output, on which the choices before training rest."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,21 @@ from .._kernel.fitting import FittedProcess, fit_process
 from .._options import Options
 from .._parallel import Workers
 from . import tuning
+
+T = TypeVar("T")
+
+
+class _Once(Generic[T]):
+    """A cached property without Python 3.11's lock, which all instances share.
+
+    A pilot that waited for its workers under that lock would block the pilots on those workers.
+    """
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self.compute = compute
+
+    def __get__(self, pilot: Any, owner: type) -> T:
+        return vars(pilot).setdefault(self.compute.__name__, self.compute(pilot))
 
 
 class _Settled(NamedTuple):
@@ -37,20 +52,20 @@ class Pilot:
     workers: Workers
     optima: tuple[Optimum, ...] | None = None
 
-    @cached_property
+    @_Once
     def _readings(self) -> Observations:
         """The rows, without the targets that their warp cannot take."""
         pairs = zip(self.warps.targets, self.rows.Y.T, strict=True)
         undefined = np.column_stack([warp.undefined(values) for warp, values in pairs])
         return self.rows._replace(Y=np.where(undefined, np.nan, self.rows.Y))
 
-    @cached_property
+    @_Once
     def scales(self) -> Scales:
         network = self.options.network
         student = network.likelihood == "student"
         return fit_scales(self._readings, network.scaling, self.warps, student=student)
 
-    @cached_property
+    @_Once
     def _sites(self) -> tuple[np.ndarray, Completion]:
         return scaled_sites(self.rows, self.scales.inputs)
 
@@ -58,12 +73,12 @@ class Pilot:
     def completion(self) -> Completion:
         return self._sites[1]
 
-    @cached_property
+    @_Once
     def _pooled(self) -> TrainingSet:
         Z, stated = self._sites[0], self.options.noise_std
         return pool(self._readings, self.scales, Z, stated)
 
-    @cached_property
+    @_Once
     def incomplete(self) -> np.ndarray:
         """The rows that lack an input. Each is a site of its own."""
         return np.isnan(self.rows.X).any(axis=1, where=self.scales.inputs.used)
@@ -71,10 +86,9 @@ class Pilot:
     def _fit(self, training: TrainingSet, optima: tuple | None) -> list[FittedProcess]:
         optima = optima or (None,) * training.T.shape[1]
         tasks = [(training, output, optimum) for output, optimum in enumerate(optima)]
-        workers = self.workers if len(tasks) > 1 else Workers(1)
-        return list(workers.map(_fit_output, tasks))
+        return list(self.workers.map(_fit_output, tasks))
 
-    @cached_property
+    @_Once
     def _settled(self) -> _Settled:
         """A hole is fitted at its mean, allowing for the noise and bias that this adds."""
         training = pooled = self._pooled
@@ -124,7 +138,7 @@ class Pilot:
         mean, variance = by_blocks(of_block, features).swapaxes(0, 1)
         return mean, variance
 
-    @cached_property
+    @_Once
     def held_out(self) -> HeldOut:
         """For every site, including those that were not fitted."""
         mean, variance = by_blocks(self._moments, self.training.Z).swapaxes(0, 1)
@@ -134,7 +148,7 @@ class Pilot:
         noise, noise_dof = np.hstack([fit.held_out[2:] for fit in self.fits])
         return HeldOut(mean, variance, noise, noise_dof)
 
-    @cached_property
+    @_Once
     def misses(self) -> np.ndarray:
         """Each row's scaled targets, minus the held-out predictions for its site."""
         return self.misses_of(self.held_out)

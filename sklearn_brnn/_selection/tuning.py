@@ -4,8 +4,6 @@
 PILOT_SITES = 256
 # A pilot is refitted this often with what it has learned about rows with missing inputs.
 HOLE_ROUNDS = 2
-# Warps are judged on complete rows alone if there are this many.
-COMPLETE_ROWS = 15
 
 # A warp must lower the logarithm of the held-out error by this over the root of the sites, which
 # is about two standard errors. Its own risk is a wild extrapolation, which that error hardly shows.
@@ -55,6 +53,8 @@ RESIDUAL_ROWS = 3000
 # this many sites. There they would explain structure away. On more, the cap makes them fit noise.
 NOISE_CEILING = 2.0
 FEW_SITES = 30
+# On new rows, a restart goes on only if its squared error is within this multiple of the pilot's.
+SURPRISE = 10.0
 
 # kernel="auto" adds processes while sites squared times outputs stay within this.
 KERNEL_CELLS = 2000**2
@@ -67,6 +67,10 @@ MAX_SHARPNESS = 16.0
 # On this many sites a process is judged half by its refits and half by its plain leave-one-out.
 # The latter is optimistic, but on fewer sites the refits' error is mostly chance.
 REFIT_TRUST_SITES = 20
+# With many inputs for each site, a flexible member often scores well by luck. So the linear one is
+# let off this much log error, times the square of the inputs after the first per site, up to a cap.
+LINEAR_HEAD_START = 5.0
+MAX_HEAD_START = 0.4
 # A member with less than this share of the largest is dropped. Its errors can be many times larger.
 NEGLIGIBLE_SHARE = 0.1
 

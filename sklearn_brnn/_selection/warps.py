@@ -33,8 +33,8 @@ def choose_warps(rows: Observations, options: Options, workers: Workers) -> Pilo
     best = _without_rounding_error(whole.with_rows(sample))
     if log_scale == "auto":
         best, optima = _best_warps(best, rows)
-        # Hyperparameters carry over only to the same outputs, and must not come from fewer sites.
-        alike = (varies(sample.Y) == varies(rows.Y)).all() and not np.isnan(rows.X).any()
+        # Hyperparameters carry over only to the same outputs.
+        alike = (varies(sample.Y) == varies(rows.Y)).all()
         return replace(whole, warps=best.warps, optima=optima if alike else None)
     return replace(whole, warps=best.warps)
 
@@ -55,13 +55,9 @@ def _requested(table: np.ndarray, logged: bool) -> tuple[Warp, ...]:
 
 
 def _sample(rows: Observations) -> Observations:
-    """The sites that each output's pilot would be fitted to. Holes would blur the comparison."""
-    complete = ~np.isnan(rows.X).any(axis=1)
-    seen = ~np.isnan(rows.Y)
-    if (seen[complete].sum(axis=0) >= tuning.COMPLETE_ROWS).all():
-        seen &= complete[:, None]
+    """The sites that each output's pilot would be fitted to."""
     chosen = np.zeros(rows.site[-1] + 1, dtype=bool)
-    for column in seen.T:
+    for column in ~np.isnan(rows.Y).T:
         sites = np.unique(rows.site[column])
         chosen[sites[thinned(len(sites), tuning.PILOT_SITES)]] = True
     return rows.take(chosen[rows.site])

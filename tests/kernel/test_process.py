@@ -122,3 +122,8 @@ def test_a_wild_row_gets_a_tame_prediction(family):
     X = wave(30)[0]
     process = fit_process(training_set(X, (X**2).sum(axis=1) + X.prod(axis=1)), 0, family).process
     assert np.abs(process.mean(np.array([[1e6, 1e6], [-1e3, 0]]))).max() < 50
+
+
+def test_the_noise_does_not_collapse_when_a_plane_could_pass_through_every_site():
+    X, y = wave(6, 0.2, n_inputs=8)
+    assert fit_process(training_set(X, y), 0, LINEAR).held_out.noise > 0.1**2

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from sklearn_brnn._network import tuning
+from sklearn_brnn._network.stopping import EVIDENCE, HISTORY_COLUMNS, drift
 
 from ..helpers import UNFINISHED_IS_FINE, plain, truth, wave
 
@@ -49,3 +50,10 @@ def test_restarts_of_no_account_are_left_out_of_the_average():
     shares = np.array([restart["share"] for restart in model.restarts_])
     assert 0 < np.count_nonzero(shares) < 8
     assert shares[shares > 0].min() > 0.01 * shares.max()
+
+
+def test_a_slow_cycle_counts_as_settled():
+    history = np.zeros((200, len(HISTORY_COLUMNS)))
+    history[:, EVIDENCE] = 20 * np.sin(np.arange(200) * 2 * np.pi / 50)
+    assert drift(history[:-60], n_residuals=50) > 0.02
+    assert drift(history, n_residuals=50) < 1e-3

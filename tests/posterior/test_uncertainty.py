@@ -103,3 +103,11 @@ def test_predictions_and_intervals_keep_to_the_bounds():
     assert (answers.min(), answers.max()) == (0, 100)
     assert coverage(model, X[100:], percent[100:]) > 0.92
     assert not model.outliers_.any()
+
+
+def test_intervals_widen_beyond_the_range_of_one_idle_input_among_many():
+    X, y = wave(60, n_inputs=12)
+    rows = np.zeros((2, 12))
+    rows[1, 7] = 3
+    inside, outside = quick().fit(X, y).predict(rows, return_std=True)[1]
+    assert outside > 1.8 * inside

@@ -6,7 +6,17 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
-from ..helpers import central_differences, default, friedman, lab_table, mixed, quick, rmse, wave
+from ..helpers import (
+    central_differences,
+    default,
+    friedman,
+    lab_table,
+    mixed,
+    plain,
+    quick,
+    rmse,
+    wave,
+)
 
 
 @pytest.mark.parametrize("log_scale", [None, "inputs", "both"])
@@ -47,6 +57,12 @@ def test_leave_one_out_finds_no_signal_in_wide_noise(build):
     rng = np.random.default_rng(0)
     X, y = rng.standard_normal((30, 100)), rng.standard_normal(30)
     assert rmse(build().fit(X, y).loo_predictions_, y) > 0.85 * y.std()
+
+
+def test_leave_one_out_is_not_fooled_by_networks_that_interpolate():
+    X, y = wave(330, 0.1, n_inputs=12)
+    model = plain(hidden_layer_sizes=8).fit(X[:30], y[:30])
+    assert rmse(model.loo_predictions_, y[:30]) > 0.6 * rmse(model.predict(X[30:]), y[30:])
 
 
 def test_gradient_and_importances_of_a_plane():

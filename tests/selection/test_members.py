@@ -1,6 +1,7 @@
 """What the two kinds of member achieve together, on few runs."""
 
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,6 +9,9 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
+
+from sklearn_brnn._data.training import HeldOut
+from sklearn_brnn._selection.members import Candidate, shares_by_error
 
 from ..helpers import default, mixed, quick, rmse, truth, wave
 
@@ -126,8 +130,19 @@ def test_a_noisy_plane_is_fitted_about_as_well_as_by_least_squares():
     errors = []
     for seed in range(4):
         rng = np.random.default_rng(seed)
-        X, slopes = rng.standard_normal((240, 8)), rng.standard_normal(8)
+        X, slopes = rng.standard_normal((240, 12)), rng.standard_normal(12)
         y = X[:40] @ slopes + 0.5 * rng.standard_normal(40)
         models = mixed().fit(X[:40], y), LinearRegression().fit(X[:40], y)
         errors.append([rmse(model.predict(X[40:]), X[40:] @ slopes) for model in models])
-    assert np.divide(*np.mean(errors, axis=0)) < 1.2
+    assert np.divide(*np.mean(errors, axis=0)) < 1.1
+
+
+@pytest.mark.parametrize(("n_sites", "winner"), [(8, 0), (100, 1)])
+def test_refits_decide_the_shares_only_on_enough_sites(n_sites, winner):
+    ones = np.ones((n_sites, 1))
+    training = SimpleNamespace(T=0 * ones, factor=ones, known=0 * ones, groups=np.arange(1))
+    candidates = [
+        Candidate(SimpleNamespace(outputs=[0]), HeldOut(refitted * ones, *[None] * 3), plain * ones)
+        for refitted, plain in [(2.0, 0.3), (1.0, 1.0)]
+    ]
+    assert shares_by_error(training, candidates)[winner] > 0.9
