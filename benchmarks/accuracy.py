@@ -80,6 +80,7 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=RESULTS, help="folder for the CSV files")
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
+    options.output.mkdir(exist_ok=True)
     problems = simulator_problems()
     if options.data:
         problems += table_problems(options.data) + uci_problems(options.data)

@@ -37,8 +37,23 @@ def test_the_engineers_surrogate_is_accurate():
     assert "subroutine beam" in Path("beam.f90").read_text("utf-8")
 
 
+def test_coarse_runs_at_least_halve_the_error_of_the_fine_ones():
+    alone, together = runpy.run_path(str(ROOT / "docs/examples/two_fidelities.py"))[
+        "errors"
+    ].values()
+    assert together < alone / 2
+
+
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/guide.md", "docs/migration.md", "docs/export.md", "docs/storage.md"]
+    "page",
+    [
+        "README.md",
+        "docs/guide.md",
+        "docs/tables.md",
+        "docs/migration.md",
+        "docs/export.md",
+        "docs/storage.md",
+    ],
 )
 def test_the_code_on_a_page_runs(page):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)

@@ -104,7 +104,7 @@ def test_bad_prediction_arguments():
 
 @pytest.mark.parametrize(
     ("inputs", "hidden"),
-    [(wave(20_000)[0], (200, 200)), (sparse.eye_array(20_000, format="csr"), "auto")],
+    [(wave(20_000)[0], (200, 200)), (sparse.identity(20_000, format="csr"), "auto")],
 )
 def test_a_size_past_the_limit_is_refused_before_it_allocates(inputs, hidden):
     tracemalloc.start()

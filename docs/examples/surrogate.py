@@ -50,7 +50,7 @@ TrainingDisplay.from_estimator(model)
 print(model.summary())
 
 # %%
-# Simulate where the model is least sure, and go on from the fitted weights.
+# Simulate where the model is least sure, and go on from the earlier fit.
 
 checks = simulate(sample(200, seed=1))
 for added in range(9):

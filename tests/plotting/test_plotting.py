@@ -28,7 +28,7 @@ def test_training_display():
     columns = ["mse", "effective_params", "damping", "gradient_norm"]
     for line, column in zip(display.lines_, columns, strict=True):
         assert_array_equal(line.get_ydata(), model.history_[column])
-    assert model.stop_reason_ in display.figure_.get_suptitle()
+    assert model.stop_reason_ in display.figure_.texts[0].get_text()
     with pytest.raises(NotFittedError):
         TrainingDisplay.from_estimator(quick())
 

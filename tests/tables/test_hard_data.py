@@ -219,5 +219,5 @@ def test_distant_levels_of_a_design_count_in_its_scale():
 
 def test_a_few_wild_replicates_do_not_set_the_noise_of_all_rows():
     X, y = wave(400, 0.02)
-    X[:4], y[:4] = X[4:8], y[4:8] + [0.3, -0.3, 0.3, -0.3]
+    X[:4], y[:4] = X[4:8], y[4:8] + np.array([0.3, -0.3, 0.3, -0.3])
     assert quick(likelihood="gaussian").fit(X, y).noise_std_ < 0.05
