@@ -42,24 +42,37 @@ METHODS = {
     "Our defaults": lambda X, Y, seed, size: brnn(X, Y, seed),
     "Gaussian process": lambda X, Y, seed, size: matern_gp(X, Y, seed),
 }
+SEEDS = {"The paper's protocol, sizes searched": 4}  # Each is 48 fits.
 
 
 def evaluate(method: str, seed: int) -> list[dict]:
-    errors, covered = [], []
+    errors, covered, models = [], [], []
     for (X, Y, X_test, Y_test), size in zip(networks(), PAPER_SIZES, strict=True):
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             model = METHODS[method](X, Y, seed, size)
+        models.append(getattr(model, "best_estimator_", model))
         lower, upper = model.predict_interval(X_test, 0.95)
         errors.append(100 * np.abs(model.predict(X_test) / Y_test - 1))
         covered.append((lower <= Y_test) & (Y_test <= upper))
-    return [{"method": method, "seed": seed, "worst": np.max(errors), "cover95": np.mean(covered)}]
+    record = {"method": method, "seed": seed, "worst": np.max(errors), "cover95": np.mean(covered)}
+    if METHODS[method] is searched:
+        each = [f"{m.hidden_layer_sizes_[0]} {m.effective_params_:.1f} {m.n_iter_}" for m in models]
+        record["units_gamma_epochs"] = ";".join(each)
+    return [record]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, default=-1)
-    tasks = {(method, seed): (method, seed) for method in METHODS for seed in range(10)}
-    columns, path = ["method", "seed", "worst", "cover95"], RESULTS / "peeling_study.csv"
+    tasks = {
+        (method, seed): (method, seed)
+        for method in METHODS
+        for seed in range(SEEDS.get(method, 10))
+    }
+    columns, path = (
+        ["method", "seed", "worst", "cover95", "units_gamma_epochs"],
+        RESULTS / "peeling_study.csv",
+    )
     table = run_missing(evaluate, tasks, columns, path, parser.parse_args().jobs)
     print(table.groupby("method")["worst"].agg(["min", "median", "max"]))
 

@@ -93,9 +93,9 @@ UCI = {
     "energy": ("energy", 20),
     "concrete": ("concrete", 20),
     "wine": ("wine-quality-red", 20),
-    "kin8nm": ("kin8nm", 5),
+    "kin8nm": ("kin8nm", 2),
     "naval": ("naval-propulsion-plant", 1),
-    "power": ("power-plant", 5),
+    "power": ("power-plant", 2),
     "protein": ("protein-tertiary-structure", 1),
 }
 

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import gmean
 
+from sklearn_brnn.datasets import load_peeling
+
 from .peers import PEERS
 from .problems import SET_ASIDE
 from .records import IMAGES, RESULTS
@@ -161,6 +163,31 @@ def spread(groups) -> pd.DataFrame:
     return groups.agg(Cases="size", Lowest="min", Median="median", Highest="max")
 
 
+def beside_the_paper() -> dict[str, pd.DataFrame]:
+    """The paper's figures are those that are legible in it."""
+    table = load_peeling(as_frame=True).frame
+    simulation = {
+        "`u_det` at 10 to 35 degrees (nm)": [
+            "393, 263, 199, 161, 136, 119",
+            ", ".join(f"{value:.1f}" for value in table["u_det"][:6]),
+        ],
+        "`u_max` at 10 degrees (nm)": ["41 to 42", f"{table['u_max'][0]:.1f}"],
+        "`alpha_det` (degrees)": [
+            "25.4 to 25.7",
+            "{:.2f} to {:.2f}".format(*table["alpha_det"].agg(["min", "max"])),
+        ],
+    }
+    study = pd.read_csv(RESULTS / "peeling_study.csv").query("seed == 0").dropna()
+    ours = [each.split() for each in study["units_gamma_epochs"].item().split(";")]
+    theirs = [["6", "about 19", "717"], ["8", "not legible", "1992"], ["5", "14.2", "1000"]]
+    networks = pd.DataFrame(theirs) + " / " + pd.DataFrame(ours)
+    networks.columns = [f"{name}, paper / ours" for name in ("Units", "Gamma", "Epochs")]
+    return {
+        "peeling_simulation": pd.DataFrame(simulation, ["Paper", "Ours"]).T.rename_axis("Figure"),
+        "peeling_networks": networks.set_axis(["I", "II", "III"]).rename_axis("Network"),
+    }
+
+
 def other_tables() -> dict[str, pd.DataFrame]:
     robustness, study, mesh, speed = (
         pd.read_csv(RESULTS / f"{name}.csv").rename(columns=str.capitalize)
@@ -170,10 +197,13 @@ def other_tables() -> dict[str, pd.DataFrame]:
     tables = {
         "robustness": spread(robustness.groupby("Figure", sort=False)["Value"]),
         "peeling_study": spread(methods["Worst"])
-        .drop(columns="Cases")
+        .rename(columns={"Cases": "Seeds"})
         .assign(**{"95% cover": 100 * methods["Cover95"].mean()}),
         "peeling_mesh": mesh.set_index("Mesh").rename(columns=str.lower).map("{:.2f}".format),
     }
+    ratios = robustness.query("Check == 'leave_one_out'")["Value"]
+    close = {"Problems": [len(ratios)], "Within 25%": [int(ratios.between(0.75, 1.25).sum())]}
+    tables["leave_one_out"] = pd.DataFrame(close).set_index("Problems")
     for part, rows in speed.groupby("Part"):
         tables[part] = rows.set_index("Case")[["Figure", "Value"]]
         if part in ("iteration", "time_to_error"):
@@ -183,7 +213,7 @@ def other_tables() -> dict[str, pd.DataFrame]:
 
 
 def main() -> None:
-    tables = accuracy_tables() | lab_tables() | other_tables()
+    tables = accuracy_tables() | lab_tables() | beside_the_paper() | other_tables()
     marked = re.compile(r"(<!-- table (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
     for page in [*IMAGES.parent.glob("*.md"), IMAGES.parents[1] / "README.md"]:
         text = page.read_text("utf-8")

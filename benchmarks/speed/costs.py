@@ -10,7 +10,7 @@ from sklearn.neural_network import MLPRegressor
 from sklearn_brnn import BayesianRegularizedMLPRegressor
 
 from ..peers import brnn, matern_gp
-from ..problems import read_table, uci_split
+from ..problems import uci_split
 from .common import NO_PILOTS, Figures, seconds, teacher
 
 SHAPES = {"tall": (9000, 9, 20, 1), "wide": (250, 400, 6, 1), "many outputs": (2000, 12, 20, 16)}
@@ -34,9 +34,6 @@ def default_fit(data: Path) -> Figures:
             ours += seconds(partial(brnn, X, y, draw))
             theirs += seconds(partial(matern_gp, X, y, draw, starts=1))
         yield name, "fit time over the one-start Gaussian process's", ours / theirs
-    for name, n_targets in [("jersey", 3), ("tecator", 3), ("nems_fem", 20)]:
-        table = read_table(data / f"small/{name}.csv", n_targets)
-        yield f"{name}, all rows", "seconds", seconds(partial(brnn, *table, 0))
     large = partial(brnn, *teacher(300, 8), 0, hidden_layer_sizes=(100, 100))
     yield "(100, 100) on 300 rows", "seconds", seconds(large)
 
@@ -59,17 +56,16 @@ def prediction(data: Path) -> Figures:
 
 def two_cores(data: Path) -> Figures:
     brnn(*teacher(500, 8), 0, n_jobs=2)  # Start the workers.
-    for n_rows in (2000, 6000):
-        fit = partial(brnn, *teacher(n_rows, 8), 0, hidden_layer_sizes=20)
-        one, two = (seconds(partial(fit, n_jobs=n_jobs), 2) for n_jobs in (1, 2))
-        yield f"n_jobs=2, on a fit of {one:.0f} seconds", "speed-up", one / two
+    fit = partial(brnn, *teacher(6000, 8), 0, hidden_layer_sizes=20)
+    one, two = (seconds(partial(fit, n_jobs=n_jobs)) for n_jobs in (1, 2))
+    yield f"n_jobs=2, on a fit of {one:.0f} seconds", "speed-up", one / two
     X, y = teacher(2000, 8)
 
     def search(inner_jobs: int | None) -> None:
         model = BayesianRegularizedMLPRegressor(n_jobs=inner_jobs, random_state=0)
         GridSearchCV(model, {"hidden_layer_sizes": [10, 12]}, cv=2, n_jobs=2, refit=False).fit(X, y)
 
-    nested, outer = (seconds(partial(search, n_jobs), 2) for n_jobs in (2, None))
+    nested, outer = (seconds(partial(search, n_jobs)) for n_jobs in (2, None))
     yield (
         "n_jobs=2 inside GridSearchCV(n_jobs=2)",
         "time over the search's jobs alone",

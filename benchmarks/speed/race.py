@@ -19,7 +19,7 @@ from .common import NO_PILOTS, Figures, seconds
 from .foresee_hagan import ForeseeHagan
 
 UNITS = 16
-DRAWS = 3
+DRAWS = 1
 ITERATIONS = np.unique(np.geomspace(3, 1000, 10).astype(int))
 
 

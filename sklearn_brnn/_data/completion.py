@@ -123,7 +123,7 @@ def fit_completion(Z: np.ndarray, groups: np.ndarray, categorical: np.ndarray) -
     spread[spread == 0] = 1
     filled = np.where(holes, mean, Z)
     for _ in range(tuning.FACTOR_ROUNDS if holes.any() else 1):
-        loadings, unique = _factors((filled - mean) / spread)
+        loadings, unique = _factors((filled - mean) / spread, 1 - holes.mean(axis=0))
         model = Completion(mean[None], loadings * spread[:, None], unique * spread**2, ~categorical)
         filled = model.fill(Z.copy())
 
@@ -140,12 +140,16 @@ def fit_completion(Z: np.ndarray, groups: np.ndarray, categorical: np.ndarray) -
     return replace(model, donors=donors)
 
 
-def _factors(standardized: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The leading directions of the correlation matrix, shrunk by Ledoit and Wolf's rule."""
+def _factors(standardized: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The leading directions of the correlation matrix, shrunk by Ledoit and Wolf's rule.
+
+    Filled cells only repeat the correlations that filled them, so those of a feature shrink
+    further with the share of it that was not `seen`.
+    """
     if not standardized.size:
         return np.empty((0, 0)), np.empty(0)
     shrinkage = np.clip(ledoit_wolf_shrinkage(standardized, assume_centered=True), 0, 1)
     _, sizes, directions = np.linalg.svd(standardized, full_matrices=False)
     loadings = (directions.T * sizes)[:, : tuning.FACTORS]
-    loadings = loadings * np.sqrt((1 - shrinkage) / len(standardized))
+    loadings = loadings * np.sqrt((1 - shrinkage) / len(standardized) * seen[:, None])
     return loadings, np.maximum(1 - (loadings**2).sum(axis=1), 1 / len(standardized))

@@ -19,7 +19,8 @@ class TrainingSet(NamedTuple):
     Members infer s^2, the scatter between sites, where `infers_noise` is set. `within` is the
     variance among the readings of one site, measured with `within_dof` degrees of freedom, and
     `scatter` has each row's distance from its site's mean. `log_density` turns a member's evidence
-    into a log density of y in its own units.
+    into a log density of y in its own units. `hole_variance` is what each feature has lost of its
+    variance by having its holes filled.
     """
 
     Z: np.ndarray
@@ -34,6 +35,7 @@ class TrainingSet(NamedTuple):
     groups: np.ndarray
     categorical: np.ndarray
     log_density: float
+    hole_variance: np.ndarray | float = 0.0
 
 
 class HeldOut(NamedTuple):
@@ -67,12 +69,16 @@ def feature_groups(rows: Observations, inputs: Scale) -> tuple[np.ndarray, np.nd
     return np.unique(columns, return_inverse=True)[1], rows.columns.categorical[columns]
 
 
-def scaled_sites(rows: Observations, inputs: Scale) -> tuple[np.ndarray, Completion]:
-    """The features of each site with their holes filled, and what filled them."""
+def scaled_sites(rows: Observations, inputs: Scale) -> tuple[np.ndarray, Completion, np.ndarray]:
+    """The features of each site with holes filled, what filled them, and the variance lost."""
     starts = rows.site_starts
     Z = inputs.apply(rows.X if len(starts) == len(rows.X) else rows.X[starts])
     completion = fit_completion(Z, *feature_groups(rows, inputs))
-    return _snap(completion.fill(Z)), completion
+    holed, lost = np.isnan(Z).any(axis=0), np.zeros(Z.shape[1])
+    lost[holed] = np.nanvar(Z[:, holed], axis=0)
+    Z = _snap(completion.fill(Z))
+    lost[holed] = np.maximum(lost[holed] - Z[:, holed].var(axis=0), 0)
+    return Z, completion, lost
 
 
 def pool(

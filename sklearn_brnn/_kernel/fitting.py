@@ -43,7 +43,8 @@ def fit_process(
     n_loans = len(lenders)
     Z, t = with_loans(training.Z[sites], lenders), training.T[sites, output]
     categorical = np.append(training.categorical, [False] * n_loans).astype(bool)
-    centre, spread = np.reshape([_standard(column) for column in Z.T], (-1, 2)).T
+    lost = np.append(training.hole_variance * np.ones(len(training.groups)), [0] * n_loans)
+    centre, spread = np.reshape(list(map(_standard, Z.T, lost)), (-1, 2)).T
     centre[categorical], spread[categorical] = 0, 1  # They were scaled as a whole.
     level, unit = centre_and_spread(t, "standard") if varies(t) else (t[0], 1.0)
     sample = Sample(
@@ -90,7 +91,9 @@ def fit_process(
     )  # fmt: skip
 
 
-def _standard(values: np.ndarray) -> tuple[float, float]:
+def _standard(values: np.ndarray, hole_variance: float) -> tuple[float, float]:
+    if hole_variance:  # Beside many filled holes, the real values would look wild.
+        return values.mean(), np.sqrt(values.var() + hole_variance)
     values = values[~is_wild(values)]
     return centre_and_spread(values, "standard") if varies(values) else (values[0], 1.0)
 

@@ -18,6 +18,7 @@ class NetworkData:
     `weights` has one row for all outputs or one for each, with 0 where a target is missing.
     `noise_bounds` has the lowest and highest noise variance of each output, at a weight of 1.
     The lowest was measured with `floor_dof` degrees of freedom, so enough rows can overrule it.
+    `hole_variance` is what each input has lost of its variance by having its holes filled.
     """
 
     inputs: np.ndarray
@@ -26,6 +27,7 @@ class NetworkData:
     groups: np.ndarray
     noise_bounds: np.ndarray
     floor_dof: np.ndarray
+    hole_variance: np.ndarray | float = 0.0
 
     @property
     def n_rows(self) -> int:

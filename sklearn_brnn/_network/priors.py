@@ -23,7 +23,8 @@ class SharedPrior:
     def natural_variance(self) -> np.ndarray:
         """By column of each layer, the square of a weight that would be 1 on standardized data."""
         variance, groups = np.ones(self.network.column_slices[-1].stop), self.data.groups
-        variance[: len(groups)] = 1 / np.bincount(groups, self.data.inputs[:-1].var(axis=1))[groups]
+        of_inputs = self.data.inputs[:-1].var(axis=1) + self.data.hole_variance
+        variance[: len(groups)] = 1 / np.bincount(groups, of_inputs)[groups]
         variance[self.network.column_slices[-1]] = self.data.target_variance.mean()
         return variance
 

@@ -101,11 +101,9 @@ class Predictive:
         for feature, warp in inputs.warped:
             shortfall[:, feature] = warp.shortfall(features[:, feature])
         Z += shortfall[:, inputs.used] / inputs.divisor
-        moments[:, 1] += self.completion.apply(self._doubt, Z, _mean_of_completions)
+        Z = self.completion.fill(Z)
+        moments[:, 1] += np.sum([doubt.variance(Z) for doubt in self.doubts], axis=0)
         return moments
-
-    def _doubt(self, Z: np.ndarray) -> np.ndarray:
-        return np.sum([doubt.variance(Z) for doubt in self.doubts], axis=0)
 
     def _distribution(self, X: Any, weights: np.ndarray | float) -> tuple[np.ndarray, ...]:
         """The centre and scale of each warped target, and its stated noise."""

@@ -61,7 +61,7 @@ def _doubts(survey: Survey, committee: Committee) -> tuple[Doubt, ...]:
     variance = np.nanvar(training.T, axis=0)
     # Nothing lies between or beyond the levels of a category.
     effects = _effects(training, committee) * ~training.categorical
-    metric = np.sqrt(effects.mean(axis=0) / training.Z.var(axis=0))
+    metric = np.sqrt(effects.mean(axis=0) / (training.Z.var(axis=0) + training.hole_variance))
     return (
         find_gaps(training.Z, variance[:, None] * effects),
         find_remoteness(training.Z, metric, variance),

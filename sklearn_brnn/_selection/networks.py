@@ -101,7 +101,15 @@ def _task(pilot: Pilot, earlier: EarlierFit | None) -> tuple[Task, np.ndarray]:
     targets = np.ascontiguousarray(np.nan_to_num(training.T).T)
     floor_dof = np.where(training.infers_noise, training.within_dof, STATED_DOF)
     inputs = with_ones(training.Z)
-    data = NetworkData(inputs, targets, weights.T.copy(), training.groups, bounds, floor_dof)
+    data = NetworkData(
+        inputs,
+        targets,
+        weights.T.copy(),
+        training.groups,
+        bounds,
+        floor_dof,
+        training.hole_variance,
+    )
     return Task(
         network, data, PRIORS[options.prior](network, data),
         Student() if options.likelihood == "student" else Gaussian(),

@@ -66,7 +66,7 @@ class Pilot:
         return fit_scales(self._readings, network.scaling, self.warps, student=student)
 
     @_Once
-    def _sites(self) -> tuple[np.ndarray, Completion]:
+    def _sites(self) -> tuple[np.ndarray, Completion, np.ndarray]:
         return scaled_sites(self.rows, self.scales.inputs)
 
     @property
@@ -75,8 +75,9 @@ class Pilot:
 
     @_Once
     def _pooled(self) -> TrainingSet:
-        Z, stated = self._sites[0], self.options.noise_std
-        return pool(self._readings, self.scales, Z, stated)
+        Z, _, lost = self._sites
+        pooled = pool(self._readings, self.scales, Z, self.options.noise_std)
+        return pooled._replace(hole_variance=lost)
 
     @_Once
     def incomplete(self) -> np.ndarray:
@@ -90,22 +91,29 @@ class Pilot:
 
     @_Once
     def _settled(self) -> _Settled:
-        """A hole is fitted at its mean, allowing for the noise and bias that this adds."""
+        """A hole is fitted at its mean, with the error that this makes as further noise."""
         training = pooled = self._pooled
         if not self.incomplete.any():
             return _Settled(training, self._fit(training, self.optima), 0.0)
-        fits, sites = self._fit(training, None), self.rows.site[self.incomplete]
+        sites = self.rows.site[self.incomplete]
         Z = self.scales.inputs.apply(self.rows.X[self.incomplete])
-        bias, blur = np.zeros((2, *training.T.shape))
+        blur = np.zeros_like(training.T)
+        # At first, all inputs are taken to matter alike.
+        share = 1 / np.bincount(training.groups)[training.groups] / (training.groups[-1] + 1)
+        blur[sites] = np.outer(np.isnan(Z) @ share, np.nanvar(training.T, axis=0))
+        fits = self._fit(pooled._replace(known=pooled.known + blur), None)
 
         def means(Z: np.ndarray) -> np.ndarray:
             mean = np.hstack([by_blocks(fit.process.mean, Z) for fit in fits])
             return np.stack([mean, 0 * mean], axis=1)
 
+        # Between the filled rows a pilot may imagine effects. Its own misses there bound them.
+        most = np.array([_mean_square_miss(training, fit, sites) for fit in fits])
         for _ in range(tuning.HOLE_ROUNDS):
-            average, blur[sites] = self.completion.apply(means, Z, total_moments).swapaxes(0, 1)
-            bias[sites] = average - means(pooled.Z[sites])[:, 0]
-            training = pooled._replace(T=pooled.T - bias, known=pooled.known + blur)
+            average, spread = self.completion.apply(means, Z, total_moments).swapaxes(0, 1)
+            error = spread + (average - means(pooled.Z[sites])[:, 0]) ** 2
+            blur[sites] = error * most / np.maximum(error.mean(axis=0), most + np.finfo(float).tiny)
+            training = pooled._replace(known=pooled.known + blur)
             fits = self._fit(training, None)
         return _Settled(training, fits, blur)
 
@@ -176,6 +184,12 @@ class Pilot:
     def noise_variance(self, rows: Observations) -> np.ndarray:
         inferred = self.held_out.noise + self.training.within
         return self.stated_variance(rows) + inferred / rows.reading_weights
+
+
+def _mean_square_miss(training: TrainingSet, fit: FittedProcess, sites: np.ndarray) -> float:
+    misses = fit.held_out.mean[:, 0] - training.T[fit.sites, fit.process.output]
+    among = np.isin(fit.sites, sites)
+    return float(np.mean(misses[among if among.any() else ~among] ** 2))
 
 
 def _fit_output(training: TrainingSet, output: int, optimum: Optimum | None) -> FittedProcess:

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 from sklearn_brnn._data.completion import Completion
 
-from ..helpers import coverage, lab_table, mixed, quick, rmse, truth, wave
+from ..helpers import coverage, error_on_wave, lab_table, mixed, quick, rmse, truth, wave
 
 FRAME, y = lab_table()
 
@@ -172,3 +172,18 @@ def test_completion_is_gaussian_conditioning(seed):
     found = completion.complete(np.where(seen, row, np.nan)[None])[0]
     assert_allclose(found[:, ~seen], donors[:, ~seen] + (row - donors)[:, seen] @ slopes)
     assert (found[:, seen] == row[seen]).all()
+
+
+@pytest.mark.parametrize("n_seen", [2, 4])
+def test_a_column_that_is_nearly_empty_does_no_harm(n_seen):
+    X, y = wave(360, n_inputs=3)
+    X[n_seen:, 2] = np.nan
+    mean, std = mixed().fit(X[:60], y[:60]).predict(X[60:], return_std=True)
+    assert rmse(mean, truth(X[60:])) < 0.04
+    assert np.median(std) < 0.12
+
+
+def test_inputs_that_were_never_seen_together_still_beat_the_mean():
+    X, y = wave(60)
+    X[np.arange(60), np.arange(60) % 2] = np.nan
+    assert error_on_wave(mixed().fit(X, y)) < 0.9 * y.std()
