@@ -99,8 +99,8 @@ class Misgivings(NamedTuple):
 def find_misgivings(
     Z: np.ndarray, metric: np.ndarray, set_aside: np.ndarray, misses: np.ndarray
 ) -> Misgivings:
-    rows, sites = set_aside * metric, Z * metric
-    radii = np.array([cdist(row[None], sites).min() for row in rows])
+    rows = set_aside * metric
+    radii = np.array([cdist(row[None], Z, w=metric**2).min() for row in set_aside])
     # Beside other readings of the same inputs, a lone one is no sign of a feature.
     alone = radii > 1e-6
     return Misgivings(metric, rows[alone], radii[alone], np.nan_to_num(misses[alone]) ** 2)

@@ -89,7 +89,12 @@ def _suspects(pilot: Pilot, most: int) -> np.ndarray:
     misses = _weighted(pilot.misses, pilot.rows)
     sizes = np.nan_to_num(np.abs(misses)) / np.maximum(_suspicious(misses), np.finfo(float).eps)
     worst = sizes.max(axis=1) * ~_has_wild_value(pilot.training.Z)[pilot.rows.site]
-    return worst > max(np.sort(worst)[-most - 1], 1)
+    ranked = np.sort(worst)[-most - 1 :]
+    if len(worst) > tuning.RESIDUAL_ROWS:
+        # A slip hardly sways the pilot of a long table, so it must stand apart before any refit.
+        gaps = np.flatnonzero(ranked[1:] > tuning.GROSS_RATIO / 2 * ranked[:-1])
+        ranked = ranked[gaps[0] if gaps.size else -1 :]
+    return worst > max(ranked[0], 1)
 
 
 def _confirmed(

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from sklearn_brnn._selection.pilot import Pilot
+
 from ..helpers import coverage, default, error_on_wave, power_laws, quick, truth, wave
 
 
@@ -142,3 +144,18 @@ def test_a_real_peak_among_a_dozen_runs_is_kept():
 def test_a_small_miss_of_an_exact_fit_is_kept():
     X = wave(40)[0]
     assert not quick().fit(X, X @ [2, -1] + 0.02 * (np.arange(40) == 5)).outliers_.any()
+
+
+def test_a_long_table_is_piloted_again_only_for_a_miss_that_stands_apart(monkeypatch):
+    X, refits, with_rows = wave(4000)[0], [], Pilot.with_rows
+    y = truth(X) + 0.05 * np.random.default_rng(1).standard_t(5, 4000)
+
+    def counted(pilot, rows):
+        refits.append(len(rows.X))
+        return with_rows(pilot, rows)
+
+    monkeypatch.setattr(Pilot, "with_rows", counted)
+    assert not quick(tol=0.5).fit(X, y).outliers_.any()
+    assert max(refits) < 1000
+    y[[3, 900]] += 9
+    assert np.flatnonzero(quick(tol=0.5).fit(X, y).outliers_).tolist() == [3, 900]
