@@ -37,11 +37,11 @@ def test_the_engineers_surrogate_is_accurate():
     assert "subroutine beam" in Path("beam.f90").read_text("utf-8")
 
 
-def test_coarse_runs_at_least_halve_the_error_of_the_fine_ones():
+def test_coarse_runs_cut_the_error_of_the_fine_ones():
     alone, together = runpy.run_path(str(ROOT / "docs/examples/two_fidelities.py"))[
         "errors"
     ].values()
-    assert together < alone / 2
+    assert together < alone / 5
 
 
 @pytest.mark.parametrize(

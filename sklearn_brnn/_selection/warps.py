@@ -97,17 +97,27 @@ def _best_warps(plain: Pilot, rows: Observations) -> tuple[Pilot, tuple | None]:
     losses, optima = zip(*plain.workers.map(_judge, tasks), strict=True)
 
     used = np.flatnonzero(plain.scales.targets.used)
-    handicaps = tuning.WARP_HANDICAP / np.sqrt((~np.isnan(plain.training.T)).sum(axis=0))
     loss = np.reshape(losses, (len(inputs), len(targets), len(used)))
-    # The inputs' handicap is shared by the targets, and the two add as standard errors do.
-    of_inputs, of_targets = (np.arange(len(each)) > 0 for each in (inputs, targets))
-    loss += np.sqrt(np.add.outer(of_inputs / len(used), of_targets))[..., None] * handicaps
-    x = int(loss.min(axis=1).sum(axis=1).argmin())
+    x, by_output = _winners(loss, (~np.isnan(plain.training.T)).sum(axis=0))
     chosen, own_optima = list(plain.warps.targets), []
-    for output, (target, y) in enumerate(zip(used, loss[x].argmin(axis=0), strict=True)):
+    for output, (target, y) in enumerate(zip(used, by_output, strict=True)):
         chosen[target] = targets[y][target]
         own_optima.append(optima[x * len(targets) + y][output])
     return replace(plain, warps=Warps(inputs[x], tuple(chosen))), tuple(own_optima)
+
+
+def _winners(loss: np.ndarray, n_sites: np.ndarray) -> tuple[int, np.ndarray]:
+    """From losses as (inputs' candidates, targets' candidates, outputs), with no warp first."""
+    handicaps = tuning.WARP_HANDICAP / np.sqrt(n_sites)
+    of_inputs, of_targets = map(np.arange, loss.shape[:2])
+    # The inputs' handicap is shared by the outputs, and the two add as standard errors do.
+    changes = np.add.outer((of_inputs > 0) / len(n_sites), of_targets > 0)
+    total = loss + np.sqrt(changes)[..., None] * handicaps
+    x = int(total.min(axis=1).sum(axis=1).argmin())
+    own = total[x].argmin(axis=0)
+    # A mostly missing output borrows linearly, so in doubt it is warped like the fullest one.
+    following = loss[x] + np.outer(of_targets != own[n_sites.argmax()], handicaps)
+    return x, np.where(2 * n_sites < n_sites.max(), following.argmin(axis=0), own)
 
 
 def _judge(pilot: Pilot) -> tuple[np.ndarray, list]:

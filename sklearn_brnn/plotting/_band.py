@@ -7,6 +7,7 @@ import numpy as np
 
 from .._blocks import dense
 from .._data.reading import as_table, read_targets
+from .._extras import import_extra
 from .._lookup import find_fitted
 from .._parameters import is_integer
 from .._regressor import BayesianRegularizedMLPRegressor
@@ -148,6 +149,9 @@ class PredictionBandDisplay:
             (self.line_,) = ax.plot(self.grid, self.prediction, label="Prediction")
             style = {"color": self.line_.get_color(), "alpha": 0.25, "linewidth": 0}
             self.band_ = ax.fill_between(self.grid, self.lower, self.upper, label=label, **style)
+        if self.grid.dtype.kind == "M":
+            dates = import_extra("matplotlib.dates", "plot")
+            ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
         if self.train is not None:
             ax.scatter(*self.train, s=14, color="black", zorder=3, label="Training")
         if self.test is not None:
