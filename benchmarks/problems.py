@@ -90,9 +90,9 @@ TABLES = {
 COLUMNS_KEPT = {"tree_mass": ["species", "dbh", "wood"]}
 UCI = {
     "yacht": ("yacht", 20),
-    "energy": ("energy", 20),
-    "concrete": ("concrete", 20),
-    "wine": ("wine-quality-red", 20),
+    "energy": ("energy", 10),
+    "concrete": ("concrete", 10),
+    "wine": ("wine-quality-red", 10),
     "kin8nm": ("kin8nm", 2),
     "naval": ("naval-propulsion-plant", 1),
     "power": ("power-plant", 2),

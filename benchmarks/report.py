@@ -131,7 +131,7 @@ def accuracy_tables() -> dict[str, pd.DataFrame]:
         "all_problems": by_suite(standing, suites).T.rename_axis("All problems"),
         "peers": by_suite(of_peers, aside).rename_axis("Method"),
         "intervals": intervals(aside),
-        "all_intervals": intervals(suites).xs("Ours", level="Method"),
+        "all_intervals": intervals(suites),
         "tables": pd.DataFrame(each).sort_values("Over the Matern GP").rename_axis("Table"),
         "uci": by_method(uci, "rmse")
         .rename(columns=NAMES)

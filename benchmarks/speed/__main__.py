@@ -11,10 +11,10 @@ from threadpoolctl import threadpool_limits
 from ..records import RESULTS, run_missing
 from .costs import default_fit, iteration, prediction, two_cores
 from .race import paper_sweep, time_to_error
-from .scale import many_rows
+from .scale import lab_table_growth, many_rows
 
 PARTS = [iteration, prediction, default_fit, two_cores, time_to_error, paper_sweep]
-PARTS += [many_rows] if sys.platform == "linux" else []
+PARTS += [many_rows, lab_table_growth] if sys.platform == "linux" else []
 
 
 def measure(part, data: Path) -> list[dict]:

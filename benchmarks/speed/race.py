@@ -56,7 +56,7 @@ def curves(folder: Path, draw: int) -> dict[str, np.ndarray]:
 
 
 def time_to_error(data: Path) -> Figures:
-    """Medians over splits, each relative to the baseline's final time or error."""
+    """Medians over the splits, each relative to the baseline's final time or error."""
     figure, grid = plt.subplots(2, 2, figsize=(9, 6), layout="constrained")
     for name, ax in zip(["yacht", "energy", "concrete", "kin8nm"], grid.flat, strict=True):
         figures: dict[str, list[float]] = {}

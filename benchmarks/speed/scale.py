@@ -7,6 +7,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from sklearn_brnn import BayesianRegularizedMLPRegressor
@@ -14,12 +15,18 @@ from sklearn_brnn import BayesianRegularizedMLPRegressor
 from ..records import IMAGES
 from .common import Figures, seconds, teacher
 
-ROWS = [10_000, 30_000, 100_000, 300_000, 1_000_000]
+ROWS = [10_000, 100_000, 1_000_000]
 CAP_MIB = 200
 
 
 def status_in_mib(field: str) -> float:
     return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+
+
+def reset_peak() -> float:
+    """The memory in use, from which this process's peak now counts."""
+    Path("/proc/self/clear_refs").write_text("5")
+    return status_in_mib("VmRSS")
 
 
 def in_fresh_process(function, *arguments):
@@ -32,10 +39,29 @@ def fit_and_predict(n_rows: int) -> tuple[float, float, float]:
     X, y = teacher(n_rows, 8)
     model = BayesianRegularizedMLPRegressor(20, n_restarts=1, max_iter=10, random_state=0)
     warnings.simplefilter("ignore", ConvergenceWarning)
-    Path("/proc/self/clear_refs").write_text("5")  # Resets this process's peak.
-    before = status_in_mib("VmRSS")
+    before = reset_peak()
     times = seconds(lambda: model.fit(X, y)), seconds(lambda: model.predict(X, return_std=True))
     return *times, status_in_mib("VmHWM") - before
+
+
+def fit_lab_table(n_rows: int, n_levels: int) -> tuple[float, float]:
+    """Seconds and peak MiB of a ten-iteration fit, with a category and 5% of the cells missing."""
+    (X, y), rng = teacher(n_rows, 4), np.random.default_rng(0)
+    levels = rng.integers(n_levels, size=n_rows)
+    X = np.column_stack([np.where(rng.random(X.shape) < 0.05, np.nan, X), levels])
+    model = BayesianRegularizedMLPRegressor(
+        4, categorical_features=[4], n_restarts=1, max_iter=10, random_state=0
+    )
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    before = reset_peak()
+    return seconds(lambda: model.fit(X, y + np.sin(levels))), status_in_mib("VmHWM") - before
+
+
+def lab_table_growth(data: Path) -> Figures:
+    small = in_fresh_process(fit_lab_table, 3000, 20)
+    for case, size in [("30,000 rows", (30_000, 20)), ("200 levels", (3000, 200))]:
+        ratios = np.divide(in_fresh_process(fit_lab_table, *size), small)
+        yield from zip([case] * 2, ["time ratio", "peak memory ratio"], ratios, strict=True)
 
 
 def refusal_under_a_cap() -> float:

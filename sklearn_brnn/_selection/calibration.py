@@ -46,11 +46,8 @@ def calibrate(pilot: Pilot, held_out: HeldOut) -> Calibration:
     for k in range(len(within)):
         seen = np.flatnonzero(~np.isnan(misses[:, k]))
         seen = seen[thinned(len(seen), tuning.RESIDUAL_ROWS)]
-        sites, squares, factor = (
-            rows.site[seen],
-            misses[seen, k] ** 2,
-            1 / rows.reading_weights[seen, 0],
-        )
+        sites, squares = rows.site[seen], misses[seen, k] ** 2
+        factor = 1 / rows.reading_weights[seen, 0]
         model = held_out.variance[sites, k] + np.finfo(float).eps ** 2
         terms = loudness_terms(Z[sites], held_out.mean[sites, k], low[k], high[k])
         coefs.append(np.zeros(terms.shape[1]))

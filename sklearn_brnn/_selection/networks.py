@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import gmean
 
 from .._data.scale import Scale, Scales
 from .._data.training import HeldOut
@@ -91,7 +92,7 @@ def _task(pilot: Pilot, earlier: EarlierFit | None) -> tuple[Task, np.ndarray]:
         hidden = earlier.network.sizes[1:-1]
     elif not hidden:
         unexplained = _held_out_mse(pilot) / _variance(training.T)
-        clarity = 1 / np.maximum(unexplained, np.finfo(float).eps).prod() ** (1 / n_outputs)
+        clarity = 1 / gmean(np.maximum(unexplained, np.finfo(float).eps))
         hidden = auto_size(n_sites, n_features, n_outputs, clarity)
     network = Network((n_features, *hidden, n_outputs), options.activation)
 
@@ -100,16 +101,10 @@ def _task(pilot: Pilot, earlier: EarlierFit | None) -> tuple[Task, np.ndarray]:
     weights = weights[:, :1] if (weights == weights[:, :1]).all() else weights
     targets = np.ascontiguousarray(np.nan_to_num(training.T).T)
     floor_dof = np.where(training.infers_noise, training.within_dof, STATED_DOF)
-    inputs = with_ones(training.Z)
     data = NetworkData(
-        inputs,
-        targets,
-        weights.T.copy(),
-        training.groups,
-        bounds,
-        floor_dof,
+        with_ones(training.Z), targets, weights.T.copy(), training.groups, bounds, floor_dof,
         training.hole_variance,
-    )
+    )  # fmt: skip
     return Task(
         network, data, PRIORS[options.prior](network, data),
         Student() if options.likelihood == "student" else Gaussian(),
