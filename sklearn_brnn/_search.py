@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -70,6 +70,9 @@ class HiddenSizeSearch(MetaEstimatorMixin, MultiOutputMixin, RegressorMixin, Bas
     feature_names_in_ : ndarray of str
         Their names, if X had any.
     """
+
+    # scikit-learn 1.6 asks here, not the router, whether `score` takes weights.
+    __metadata_request__score: ClassVar = {"sample_weight": True}
 
     def __init__(
         self,

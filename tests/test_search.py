@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from numpy.testing import assert_array_equal
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
@@ -70,6 +71,7 @@ def test_weights_are_routed_to_fit_and_score():
     assert result["test_score"][0] == expected.score(X[:30], y[:30], weights[:30])
 
 
+@pytest.mark.skipif(sklearn.__version__.startswith("1.6."), reason="1.7 began to pass them on")
 def test_warning_filters_reach_the_workers():
     """The tests turn this warning into an error."""
     with pytest.raises(ConvergenceWarning):
