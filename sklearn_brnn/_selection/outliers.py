@@ -56,10 +56,12 @@ def _wild_inputs(rows: Observations, inspect: Inspect) -> tuple[np.ndarray, Pilo
     low, high = np.fmin.reduce(rows.Y[~wild]), np.fmax.reduce(rows.Y[~wild])
     margin = tuning.DISTANT * (high - low)
     distant = ((low - margin > rows.Y) | (high + margin < rows.Y)).any(axis=1)
-    everything = tame.with_rows(rows)
+    everything, missed = tame.with_rows(rows), np.zeros_like(wild)
+    misses, std = misses_of_others(tame, rows.take(wild))
+    missed[wild] = (np.abs(misses) > tuning.GROSS_SIGMAS * std).any(axis=1)
     for values, warp in zip(rows.X.T, tame.warps.inputs, strict=True):
-        # A skewed column is no longer wild once it is warped.
-        far = is_wild(values) & is_wild(warp.forward(values) if warp else 0 * values)
+        # The tail of a skewed column is no longer wild once it is warped, and can be predicted.
+        far = is_wild(values) & (missed | is_wild(warp.forward(values) if warp else 0 * values))
         if far.any() and not distant[far].any() and not _predict_each_other(everything, tame, far):
             slips |= far
     return slips, tame if (slips == wild).all() else inspect(rows.take(~slips))

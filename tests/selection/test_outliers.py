@@ -159,3 +159,10 @@ def test_a_long_table_is_piloted_again_only_for_a_miss_that_stands_apart(monkeyp
     assert max(refits) < 1000
     y[[3, 900]] += 9
     assert np.flatnonzero(quick(tol=0.5).fit(X, y).outliers_).tolist() == [3, 900]
+
+
+def test_a_slip_in_an_input_that_a_logarithm_would_hide():
+    X = wave(60)[0] + 2
+    y = X[:, 0] ** 2.5 / X[:, 1]
+    X[4, 0] = 25
+    assert np.flatnonzero(quick().fit(X, y).outliers_).tolist() == [4]
