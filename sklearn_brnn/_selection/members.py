@@ -111,6 +111,9 @@ def _fit_processes(pilot: Pilot) -> list[FittedProcess]:
         for family in FAMILIES
     ]
     alone = {(fit.process.output, fit.family): fit.optimum.log_posterior for fit in fits}
+    # A design's corners make every held-out error large, so only the evidence can rule out a plane.
+    curved = [k for k in outputs if alone[k, QUADRATIC] > alone[k, LINEAR] + tuning.CLEAR_EVIDENCE]
+    fits = [fit for fit in fits if not (fit.family == LINEAR and fit.process.output in curved)]
     return fits + [
         fit
         for fit in pilot.workers.map(_fit, borrowers)
