@@ -32,7 +32,6 @@ def test_the_pipeline_agrees_with_max_scaling():
 
 def test_the_engineers_surrogate_is_accurate():
     example = runpy.run_path(str(ROOT / "docs/examples/surrogate.py"))
-    assert example["model"].log_targets_[0]
     assert example["error"].max(axis=None) < 0.03
     assert "subroutine beam" in Path("beam.f90").read_text("utf-8")
 

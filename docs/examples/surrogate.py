@@ -38,13 +38,14 @@ def sample(n_designs, seed):
 
 
 # %%
-# Read the table, fit it, and read the summary.
+# Read the table, fit it, and read the summary. Relative errors matter here, so it
+# asks for logarithms.
 
 with TemporaryDirectory() as folder:
     simulate(sample(15, seed=0)).to_csv(Path(folder, "runs.csv"), index=False)
     runs = pd.read_csv(Path(folder, "runs.csv"))
 
-model = BayesianRegularizedMLPRegressor(warm_start=True, random_state=0)
+model = BayesianRegularizedMLPRegressor(log_scale="both", warm_start=True, random_state=0)
 model.fit(runs[INPUTS], runs.drop(columns=INPUTS))
 TrainingDisplay.from_estimator(model)
 print(model.summary())
