@@ -49,9 +49,6 @@ def prediction(data: Path) -> Figures:
     for n_rows, number in [(1, 500), (100_000, 1)]:
         ours, theirs = (seconds(partial(m.predict, X[:n_rows]), 7, number) for m in (model, mlp))
         yield f"predict, n = {n_rows:,}", "time over MLPRegressor's", ours / theirs
-    committee = brnn(X[:150], y[:150], 0)
-    ours, theirs = (seconds(partial(m.predict, X), 3) for m in (committee, mlp))
-    yield "the same with the kernel members", "time over MLPRegressor's", ours / theirs
 
 
 def two_cores(data: Path) -> Figures:
