@@ -51,10 +51,10 @@ def fit_model(
 
     set_aside = found.set_aside[places] & (places >= 0)
     kept = np.where(set_aside | (places < 0), -1, np.cumsum(~found.set_aside)[places] - 1)
-    given = GivenRows(X, Y, weights, kept, set_aside)
+    given = GivenRows(X, Y, weights, rows.take(~found.set_aside), kept, set_aside)
     return FittedModel(
         predictive,
-        diagnose(predictive, found.pilot, held_out, noise, given),
+        *diagnose(predictive, found.pilot, held_out, noise, given),
         TrainingRecord(
             options.network, networks.restarts, networks.shares, networks.n_residuals, digest
         ),

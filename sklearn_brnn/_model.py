@@ -1,6 +1,7 @@
 """A fitted model: the one interface for prediction, reports, plots, storage and export."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -12,8 +13,10 @@ from ._network.average import NetworkAverage
 from ._network.levenberg_marquardt import Restart
 from ._network.stopping import drift
 from ._options import NetworkOptions
+from ._posterior.joint import Joint, joint_of
 from ._posterior.predictive import Predictive
 from ._report.diagnostics import Diagnostics
+from ._report.runs import Runs, Support, find_support
 
 
 class TrainingRecord(NamedTuple):
@@ -60,6 +63,7 @@ class FittedModel:
 
     predictive: Predictive
     diagnostics: Diagnostics
+    runs: Runs
     training: TrainingRecord
     target_names: tuple[str, ...]
     flat: bool
@@ -72,6 +76,16 @@ class FittedModel:
     def kernel_shares(self) -> np.ndarray:
         """By output."""
         return np.minimum(self.predictive.committee.shares[1:].sum(axis=0), 1)
+
+    @cached_property
+    def joint(self) -> Joint:
+        return joint_of(
+            self.predictive, self.runs.X[self.runs.fitted], self.diagnostics.importances
+        )
+
+    @cached_property
+    def support(self) -> Support:
+        return find_support(self.predictive, self.runs, self.diagnostics.input_range)
 
     def _by_column(self, by_feature: np.ndarray) -> np.ndarray:
         return np.bincount(self.predictive.columns.column_of_feature, by_feature) > 0
@@ -96,8 +110,9 @@ class FittedModel:
         coefs[0] = np.zeros((len(inputs.used), len(layers[0])))
         coefs[0][inputs.used] = layers[0][:, :-1].T / inputs.divisor[:, None]
         intercepts[0] -= inputs.centre @ coefs[0]
-        coefs[-1] = targets.stretch(coefs[-1])
-        intercepts[-1] = targets.stretch((intercepts[-1] + self.predictive.shift)[None])[0]
+        coefs[-1] = targets.stretch(self.predictive.expanded(coefs[-1]))
+        biases = self.predictive.expanded(intercepts[-1][None]) + self.predictive.shift
+        intercepts[-1] = targets.stretch(biases)[0]
         intercepts[-1] += targets.centre
         return coefs, intercepts
 

@@ -27,6 +27,30 @@ def are_counts(values: Any) -> bool:
     return isinstance(values, Sequence) and len(values) > 0 and all(map(is_count, values))
 
 
+def position(key: Any, names: Sequence, what: str) -> int:
+    """Of an input or a target that is given by name or by index."""
+    if is_integer(key) and -len(names) <= int(key) < len(names):
+        return int(key) % len(names)
+    if not isinstance(key, str) or key not in names:
+        listed = list(names) if len(names) <= 20 else f"{names[0]!r} to {names[-1]!r}"
+        raise ValueError(f"{what} must be a position or one of {listed}. Got {key!r}.")
+    return names.index(key)
+
+
+def check_confidence(confidence: Any) -> None:
+    if not (isinstance(confidence, Real) and 0 < float(confidence) < 1):
+        raise ValueError(f"confidence must lie between 0 and 1, like 0.95. Got {confidence!r}.")
+
+
+def check_count(value: Any, name: str) -> None:
+    if not is_count(value):
+        raise ValueError(f"{name} must be an integer of 1 or more. Got {value!r}.")
+
+
+def seed_of(random_state: Any) -> int:
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
 def one_of(*options: str | None) -> Rule:
     return (
         lambda value: isinstance(value, str | None) and value in options,
@@ -47,21 +71,21 @@ def _is_noise(value: Any) -> bool:
     return all(v is None or (isinstance(v, Real) and 0 <= float(v) < np.inf) for v in each)
 
 
-def _is_range(pair: Any) -> bool:
+def is_range(pair: Any) -> bool:
     if not (_is_list(pair) and len(pair) == 2 and all(isinstance(v, Real | None) for v in pair)):
         return False
-    low, high = _ends(pair)
+    low, high = ends_of(pair)
     return low < high
 
 
-def _ends(pair: Any) -> tuple[float, float]:
+def ends_of(pair: Any) -> tuple[float, float]:
     low, high = (None, None) if pair is None else pair
     return -np.inf if low is None else float(low), np.inf if high is None else float(high)
 
 
 def _are_bounds(value: Any) -> bool:
-    pairs = value if _is_list(value) and not _is_range(value) else [value]
-    return all(pair is None or _is_range(pair) for pair in pairs)
+    pairs = value if _is_list(value) and not is_range(value) else [value]
+    return all(pair is None or is_range(pair) for pair in pairs)
 
 
 def _names_columns(value: Any) -> bool:
@@ -133,7 +157,7 @@ def options_of(regressor: Any, n_targets: int) -> Options:
 
     noise_std = per_target("noise_std", not _is_list(regressor.noise_std))
     bounds = regressor.target_bounds
-    bounds = per_target("target_bounds", bounds is None or _is_range(bounds))
+    bounds = per_target("target_bounds", bounds is None or is_range(bounds))
     return Options(
         NetworkOptions._make([hidden, *others, int(n_restarts)]),
         Limits(*(getattr(regressor, name) for name in Limits._fields)),
@@ -141,6 +165,6 @@ def options_of(regressor: Any, n_targets: int) -> Options:
         combine=regressor.combine,
         kernel=kernel,
         noise_std=np.array(noise_std, dtype=float),
-        bounds=np.array(list(map(_ends, bounds))).T,
-        seed=int(check_random_state(regressor.random_state).randint(2**31 - 1)),
+        bounds=np.array(list(map(ends_of, bounds))).T,
+        seed=seed_of(regressor.random_state),
     )

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from copy import copy
-from numbers import Real
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,13 +14,21 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ._blocks import dense
+from ._blocks import by_blocks, dense
 from ._data import reading
 from ._fitting import fit_model
 from ._model import FittedModel
 from ._network.stopping import HISTORY_COLUMNS
 from ._parallel import one_blas_thread, reporting_workers
-from ._parameters import REGRESSOR_RULES, check_parameters, options_of
+from ._parameters import (
+    REGRESSOR_RULES,
+    check_confidence,
+    check_count,
+    check_parameters,
+    options_of,
+    position,
+    seed_of,
+)
 from ._summary import Summary, summarize
 
 
@@ -144,6 +152,12 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         What the committee predicts for each row when its members have not seen those inputs.
     outliers_ : ndarray of bool, shape (n_samples,)
         Training rows that ``likelihood="auto"`` set aside.
+    X_train_, y_train_ : ndarray
+        The rows given to `fit`. They are empty for a model that release 0.1.0 stored.
+    bounds_ : list
+        Each input's training range as ``(low, high)``, or a category's list of levels.
+    target_names_ : list of str
+        From y's columns, or "y", or "y0", "y1" and so on.
     n_features_in_ : int
         Columns of X.
     feature_names_in_ : ndarray of str
@@ -282,6 +296,15 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         self.feature_importances_ = diagnostics.importances
         self.loo_predictions_ = self._like_y(diagnostics.loo_predictions)
         self.outliers_ = diagnostics.set_aside
+        self.y_train_ = self._like_y(model.runs.Y).copy()
+        self.target_names_ = list(model.target_names)
+        ranges = zip(columns.levels, *columns.decode(diagnostics.input_range).tolist(), strict=True)
+        self.bounds_ = [list(levels) or (low, high) for levels, low, high in ranges]
+
+    @property
+    def X_train_(self) -> np.ndarray:
+        check_is_fitted(self)
+        return self._model.predictive.columns.decode(self._model.runs.X)
 
     @property
     def coefs_(self) -> list[np.ndarray]:
@@ -310,7 +333,7 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
                 )
         return inputs
 
-    def predict(self, X: ArrayLike, return_std: bool = False) -> Any:
+    def predict(self, X: ArrayLike, return_std: bool = False, return_cov: bool = False) -> Any:
         """Predict the targets: their mean, or their median if you asked for their logarithm.
 
         Parameters
@@ -319,6 +342,8 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
             Inputs.
         return_std : bool, default=False
             Also return the standard deviation of a new observation, noise included.
+        return_cov : bool, default=False
+            Also return the covariance of new observations. Its diagonal is the square of the std.
 
         Returns
         -------
@@ -326,10 +351,79 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
             Predictions.
         std : ndarray of the same shape
             Only with `return_std`.
+        cov : ndarray of shape (n_samples, n_samples) or (n_samples, n_samples, n_outputs)
+            Only with `return_cov`.
         """
+        if return_std and return_cov:
+            raise RuntimeError("At most one of return_std or return_cov can be requested.")
         inputs = self._checked(X)
         mean = self._like_y(self._model.predictive.mean(inputs))
+        if return_cov:
+            covariance = self._model.joint.covariance(inputs)
+            return mean, covariance[..., 0] if self._model.flat else covariance
         return (mean, self._like_y(self._model.predictive.std(inputs))) if return_std else mean
+
+    def sample_y(
+        self,
+        X: ArrayLike,
+        n_samples: int = 1,
+        random_state: int | np.random.RandomState | None = 0,
+        include_noise: bool = False,
+        *,
+        targets: Sequence[int | str] | None = None,
+    ) -> np.ndarray:
+        """Draw whole functions that the data allow, and give their values at some rows.
+
+        One integer `random_state` gives the same functions at any X. At each row, their quantiles
+        are those of `predict_interval`.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+            Inputs.
+        n_samples : int, default=1
+            Functions to draw.
+        random_state : int, RandomState or None, default=0
+            Picks the functions.
+        include_noise : bool, default=False
+            Add fresh noise to each row, as a new observation would have.
+        targets : sequence of int or str, default=None
+            Only these targets, by position or name. It saves time and memory on a large field.
+
+        Returns
+        -------
+        draws : ndarray of shape (n_rows, n_samples) or (n_rows, n_outputs, n_samples)
+            The functions' values.
+        """
+        inputs, names = self._checked(X), self.target_names_
+        check_count(n_samples, "n_samples")
+        keys = range(len(names)) if targets is None else np.ravel(np.array(targets, dtype=object))
+        chosen = np.array([position(key, names, "Each of targets") for key in keys], dtype=int)
+        joint, seed = self._model.joint, seed_of(random_state)
+        return self._like_y(joint.draws(inputs, n_samples, seed, chosen, with_noise=include_noise))
+
+    def in_domain(self, X: ArrayLike) -> np.ndarray:
+        """Say which rows lie where the training rows support the model.
+
+        About 95% of new rows from the training distribution pass. A row fails if it is far from
+        every training row, has an unseen level, moves a column that was constant, or lacks a
+        value that every training row had.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            Inputs.
+
+        Returns
+        -------
+        inside : ndarray of bool, shape (n_samples,)
+            True where the model is supported.
+        """
+        check_is_fitted(self)
+        predictive = self._model.predictive
+        inputs = reading.read_inputs(self, predictive.columns, X)
+        inside = by_blocks(partial(self._model.support.holds, predictive), inputs)
+        return inside & ~reading.has_unseen_level(predictive.columns, X, inputs)
 
     def predict_interval(
         self,
@@ -357,15 +451,17 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         lower, upper : ndarray of shape (n_samples,) or (n_samples, n_outputs)
             The ends of the interval.
         """
-        if not (isinstance(confidence, Real) and 0 < confidence < 1):
-            raise ValueError(f"confidence must lie between 0 and 1, like 0.95. Got {confidence!r}.")
+        check_confidence(confidence)
         inputs = self._checked(X)
         weights: Any = None if include_noise else np.inf
         if include_noise and sample_weight is not None:
             weights = reading.read_weights(sample_weight, inputs.shape[0])
             if not weights.all():
                 raise ValueError("sample_weight must be positive: a weight of 0 has no interval.")
-        lower, upper = self._model.predictive.interval(inputs, confidence, weights)
+        predictive = self._model.predictive
+        lower, upper = predictive.interval(
+            by_blocks(predictive.moments, inputs), confidence, weights
+        )
         return self._like_y(lower), self._like_y(upper)
 
     def predict_gradient(self, X: ArrayLike) -> np.ndarray:

@@ -150,9 +150,17 @@ class HiddenSizeSearch(MetaEstimatorMixin, MultiOutputMixin, RegressorMixin, Bas
     def feature_importances_(self) -> np.ndarray:
         return self._best.feature_importances_
 
-    def predict(self, X: ArrayLike, return_std: bool = False) -> Any:
+    def predict(self, X: ArrayLike, return_std: bool = False, return_cov: bool = False) -> Any:
         """Call the best estimator's `predict`."""
-        return self._best.predict(X, return_std)
+        return self._best.predict(X, return_std, return_cov)
+
+    def sample_y(self, X: ArrayLike, *arguments: Any, **options: Any) -> np.ndarray:
+        """Call the best estimator's `sample_y`."""
+        return self._best.sample_y(X, *arguments, **options)
+
+    def in_domain(self, X: ArrayLike) -> np.ndarray:
+        """Call the best estimator's `in_domain`."""
+        return self._best.in_domain(X)
 
     def predict_interval(
         self,

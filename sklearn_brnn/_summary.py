@@ -56,7 +56,8 @@ def _overview(model: FittedModel, inputs: list[str]) -> Table:
     sizes = "-".join(map(str, network.sizes))
     restarts = f"{len(model.networks.shares)} of {len(training.restarts)} restarts"
     stop = f"{best.stop_reason}: {STOPS[best.stop_reason]}, at iteration {len(best.history)}"
-    gamma = f"{training.effective_params:.1f} of {network.n_weights} weights"
+    gamma = f"{training.effective_params:.1f} of {network.n_weights} weights on average"
+    gamma += f" ({best.gamma:.1f} in the best restart)"
     share, predictive = model.kernel_shares.mean(), model.predictive
     varying = np.zeros(len(model.target_names), dtype=bool)
     if loudness := predictive.noise.loudness:

@@ -15,9 +15,10 @@ STAGES = [
     {"_selection"},
     {"_report"},
     {"_model", "_parameters"},
-    {"_fitting", "_summary"},
+    {"_fitting", "_summary", "_space"},
     {"_regressor"},
-    {"_search"},
+    {"_search", "_surrogate"},
+    {"design", "inspection"},
     {"_storage", "export", "plotting", "datasets"},
     {"__init__"},
 ]

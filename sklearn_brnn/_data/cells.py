@@ -99,6 +99,12 @@ def _in_days(values: np.ndarray, label: str) -> Cells:
     return Cells(label, DURATION, values / _DAY)
 
 
+def from_days(numbers: np.ndarray, kind: str) -> np.ndarray:
+    """Dates and durations again, to the microsecond. Other numbers stay as they are."""
+    dtype = {DATE: "M8[us]", DURATION: "m8[us]"}.get(kind)
+    return np.round(numbers * (_DAY / np.timedelta64(1, "us"))).astype(dtype) if dtype else numbers
+
+
 def _plain(cell: Any) -> Any:
     """None for every way to leave a cell empty. Comparing pandas' NA gives no boolean."""
     if isinstance(cell, str | bytes):

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._program import Program
 from . import tuning
-from .cells import CATEGORY, NUMBER, Cells
+from .cells import CATEGORY, NUMBER, Cells, from_days
 
 _NAME_IT = " If the column is a category, name it in categorical_features."
 
@@ -50,6 +50,19 @@ class Columns:
     def encode(self, table: list[Cells]) -> np.ndarray:
         described = zip(table, self.kinds, self.levels, strict=True)
         return np.column_stack([_encode(*each) for each in described])
+
+    def decode(self, encoded: np.ndarray) -> np.ndarray:
+        """Floats if all columns are numbers. Otherwise objects, with None for a missing cell."""
+        if self.all_numbers:
+            return encoded.copy()
+        table = np.full(encoded.shape, None)
+        for cells, codes, kind, levels in zip(
+            table.T, encoded.T, self.kinds, self.levels, strict=True
+        ):
+            seen = ~np.isnan(codes)
+            own = np.array(levels, dtype=object)[codes[seen].astype(int)] if levels else codes[seen]
+            cells[seen] = from_days(own, kind)
+        return table
 
     def features(self, encoded: np.ndarray) -> np.ndarray:
         if not self._indicators:

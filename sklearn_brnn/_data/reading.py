@@ -43,6 +43,16 @@ def read_inputs(estimator: BaseEstimator, columns: Columns, X: Any) -> Any:
     return _finite(estimator, table)
 
 
+def has_unseen_level(columns: Columns, X: Any, encoded: Any) -> np.ndarray:
+    """By row. Encoding makes such a cell a missing one."""
+    unseen = np.zeros(encoded.shape[0], dtype=bool)
+    table = columns_of(dense(as_table(X))) if columns.categorical.any() else []
+    for column in np.flatnonzero(columns.categorical):
+        given = [cell is not None for cell in read_cells(table[column], "X").objects()]
+        unseen |= np.isnan(encoded[:, column]) & given
+    return unseen
+
+
 def read_table(table: Any, which: str, names: list[str]) -> list[Cells]:
     pairs = zip(columns_of(dense(table)), names, strict=True)
     return [read_cells(column, f"Column {name!r} of {which}") for column, name in pairs]

@@ -1,6 +1,6 @@
 """What members are fitted to: one scaled row per site, and what is known of its noise."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -61,6 +61,16 @@ class HeldOut(NamedTuple):
         mixed = cls(*map(average, zip(*members, strict=True)))
         spread = average([(member.mean - mixed.mean) ** 2 for member in members])
         return mixed._replace(variance=mixed.variance + spread)
+
+
+def mixed_covariance(
+    shares: np.ndarray, at_A: np.ndarray, at_B: np.ndarray, covariances: Iterable[np.ndarray]
+) -> np.ndarray:
+    """The members' own covariances plus their disagreement, from means as (members, rows)."""
+    total = (shares * (at_A - shares @ at_A).T) @ (at_B - shares @ at_B)
+    for share, covariance in zip(shares, covariances, strict=True):
+        total += share * covariance
+    return total
 
 
 def feature_groups(rows: Observations, inputs: Scale) -> tuple[np.ndarray, np.ndarray]:
@@ -139,7 +149,7 @@ def thinned(n_sites: int, most: int) -> np.ndarray:
     return np.random.default_rng(0).permutation(n_sites) < most
 
 
-def folds(n_sites: int) -> np.ndarray:
+def folds(n_sites: int, count: int = tuning.FOLDS) -> np.ndarray:
     """Masks of the sites that each refit leaves out, as (folds, sites)."""
-    fold = np.random.default_rng(0).permutation(n_sites) % tuning.FOLDS
-    return fold == np.arange(min(tuning.FOLDS, n_sites))[:, None]
+    fold = np.random.default_rng(0).permutation(n_sites) % count
+    return fold == np.arange(min(count, n_sites))[:, None]

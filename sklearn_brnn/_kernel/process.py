@@ -55,9 +55,20 @@ class Process:
         covariance = self.kernel(z, self.sites)
         explained = ((covariance @ self.whitener.T) ** 2).sum(axis=1)
         variance = self.unit**2 * np.maximum(self.kernel.diagonal(z) - explained, 0)[:, None]
-        for index, lender in enumerate(self.lenders, start=Z.shape[1]):
-            variance += self._own_slope(Z)[:, [index]] ** 2 * lender.mean_and_variance(Z)[1]
+        for lender, factor in zip(self.lenders, self._loan_slopes(Z), strict=True):
+            variance += factor[:, None] ** 2 * lender.mean_and_variance(Z)[1]
         return self._mean(covariance), variance
+
+    def _loan_slopes(self, Z: np.ndarray) -> np.ndarray:
+        return self._own_slope(Z)[:, Z.shape[1] :].T if self.lenders else np.empty((0, len(Z)))
+
+    def covariance(self, A: np.ndarray, B: np.ndarray, output: int) -> np.ndarray:
+        a, b = self._standardized(A), self._standardized(B)
+        of_a, of_b = (self.kernel(z, self.sites) @ self.whitener.T for z in (a, b))
+        total = self.unit**2 * (self.kernel(a, b) - of_a @ of_b.T)
+        for lender, *factors in zip(self.lenders, *map(self._loan_slopes, (A, B)), strict=True):
+            total += np.outer(*factors) * lender.covariance(A, B, lender.output)
+        return total
 
     def moved_by(self, changes: np.ndarray) -> "Process":
         """The same process, had its sites' targets been higher by these."""

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import block_diag
 
+from .._data.training import mixed_covariance
 from .._program import Program
 from .curvature import Posterior
 from .layers import ACTIVATIONS, Network, Trace, with_ones
@@ -56,6 +57,14 @@ class NetworkAverage:
             variances.append(posterior.variance(self.network, trace))
         mean = np.tensordot(self.shares, means, 1)
         return mean.T, np.tensordot(self.shares, variances + (means - mean) ** 2, 1).T
+
+    def covariance(self, A: np.ndarray, B: np.ndarray, output: int) -> np.ndarray:
+        layers = [self.network.layers(weights[None]) for weights in self.weights]
+        a, b = ([Trace(self.network, own, with_ones(Z)) for own in layers] for Z in (A, B))
+        at_A, at_B = (np.array([trace.outputs[0, output] for trace in each]) for each in (a, b))
+        triples = zip(self.posteriors, a, b, strict=True)
+        own = (posterior.between(first, second, output) for posterior, first, second in triples)
+        return mixed_covariance(self.shares, at_A, at_B, own)
 
     def write(self, program: Program, z: str) -> str:
         for depth, layer in enumerate(self.layers):

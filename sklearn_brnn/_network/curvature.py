@@ -38,6 +38,9 @@ class Posterior(Protocol):
     def variance(self, network: Network, trace: Trace) -> np.ndarray:
         """g' inv(H) g for the traced rows, as (outputs, rows)."""
 
+    def between(self, first: Trace, second: Trace, output: int) -> np.ndarray:
+        """The same form between the rows of two traces, for one output."""
+
 
 class Curvature(ABC):
     """H at a point, for given precisions."""

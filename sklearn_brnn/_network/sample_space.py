@@ -4,6 +4,7 @@ With S = sqrt(B), everything follows from M = I + S J inv(A) J' S. A layer's par
 kernel J inv(A) J' is (delta' delta) * (a' inv(A) a), elementwise, so J is never formed.
 """
 
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from .cholesky import Cholesky, diagonal, gram_of_rows
 from .curvature import Complexity, Curvature, Posterior, Precisions, Solver
 from .data import Point
 from .layers import Network, Trace
+
+Factors = list[tuple[np.ndarray, np.ndarray]]  # Each layer's deltas and whitened signals.
 
 
 def scaled_deltas(trace: Trace, scale: np.ndarray) -> list[np.ndarray]:
@@ -36,23 +39,35 @@ class SamplePosterior(NamedTuple):
     alpha: np.ndarray
     whitener: np.ndarray  # inv(L) S, where M = L L'
 
-    def variance(self, network: Network, trace: Trace) -> np.ndarray:
-        train = Trace(network, trace.layers, self.inputs)
-        n_outputs, n_rows = train.outputs.shape[1:]
-        old_deltas = scaled_deltas(train, np.ones_like(train.outputs))
-        old, new = (whitened_signals(each, self.alpha[None]) for each in (train, trace))
+    def _factors(self, trace: Trace, output: int) -> Factors:
+        unit = np.ones_like(trace.outputs) * np.eye(trace.network.n_outputs)[output, :, None]
+        pairs = zip(
+            trace.backpropagate(unit), whitened_signals(trace, self.alpha[None]), strict=True
+        )
+        return [(delta[0], signal[0]) for delta, signal in pairs]
+
+    def _explained(self, trace: Trace, each: Iterable[Factors]) -> Iterator[np.ndarray]:
+        """inv(L) S J inv(A) g for each output's factors, as (residuals, traced rows)."""
+        train = Trace(trace.network, trace.layers, self.inputs)
+        deltas = scaled_deltas(train, np.ones_like(train.outputs))
+        old, new = (whitened_signals(rows, self.alpha[None]) for rows in (train, trace))
         overlaps = [a[0].T @ b[0] for a, b in zip(old, new, strict=True)]
-        norms = [(signal[0] ** 2).sum(axis=0) for signal in new]
-        variances = []
-        for unit in np.eye(n_outputs):
-            deltas = trace.backpropagate(np.ones_like(trace.outputs) * unit[:, None])
-            prior, kernel = 0.0, np.zeros((n_outputs, *overlaps[0].shape))
-            for before, now, overlap, norm in zip(old_deltas, deltas, overlaps, norms, strict=True):
-                prior += (now[0] ** 2).sum(axis=0) * norm
-                kernel += (before[0].T @ now[0]).reshape(kernel.shape) * overlap
-            explained = self.whitener @ kernel.reshape(n_outputs * n_rows, -1)
-            variances.append(prior - (explained**2).sum(axis=0))
-        return np.maximum(variances, 0)
+        for factors in each:
+            kernel = np.zeros((trace.network.n_outputs, *overlaps[0].shape))
+            for before, (now, _), overlap in zip(deltas, factors, overlaps, strict=True):
+                kernel += (before[0].T @ now).reshape(kernel.shape) * overlap
+            yield self.whitener @ kernel.reshape(len(self.whitener), -1)
+
+    def variance(self, network: Network, trace: Trace) -> np.ndarray:
+        each = [self._factors(trace, output) for output in range(network.n_outputs)]
+        priors = [sum((d**2).sum(axis=0) * (s**2).sum(axis=0) for d, s in own) for own in each]
+        explained = [(part**2).sum(axis=0) for part in self._explained(trace, each)]
+        return np.maximum(np.subtract(priors, explained), 0)
+
+    def between(self, first: Trace, second: Trace, output: int) -> np.ndarray:
+        a, b = self._factors(first, output), self._factors(second, output)
+        prior = sum((da.T @ db) * (sa.T @ sb) for (da, sa), (db, sb) in zip(a, b, strict=True))
+        return prior - next(self._explained(first, [a])).T @ next(self._explained(second, [b]))
 
 
 class SampleSpace(Curvature):

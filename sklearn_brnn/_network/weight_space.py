@@ -25,6 +25,11 @@ class WeightPosterior(NamedTuple):
             variances.append(np.einsum("pn,pn->n", jacobian, spread))
         return np.maximum(variances, 0)
 
+    def between(self, first: Trace, second: Trace, output: int) -> np.ndarray:
+        reach = first.network.weights_of_output(output)
+        a, b = (trace.outer_products(trace.sensitivities(output))[0] for trace in (first, second))
+        return a.T @ (self.covariance[reach][:, reach] @ b)
+
 
 class WeightSpace(Curvature):
     """The general form: one symmetric product per output and block."""

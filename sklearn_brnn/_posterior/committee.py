@@ -6,6 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
+from .._data.training import mixed_covariance
 from .._program import Program
 
 
@@ -24,6 +25,9 @@ class Member(Protocol):
 
     def mean_and_variance(self, Z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The variance is that of the underlying function, without noise."""
+
+    def covariance(self, A: np.ndarray, B: np.ndarray, output: int) -> np.ndarray:
+        """Of that function between two tables' rows, for one of its outputs."""
 
     def write(self, program: Program, z: str) -> str:
         """Add the mean at the vector `z` to a program, and name the vector that holds it."""
@@ -64,6 +68,14 @@ class Committee:
         for own_mean, own_variance, outputs, shares in answers:
             variance[:, outputs] += shares * (own_variance + (own_mean - mean[:, outputs]) ** 2)
         return mean, variance
+
+    def covariance(self, A: np.ndarray, B: np.ndarray, output: int) -> np.ndarray:
+        shares = self.shares[:, output]
+        members = [member for member, share in zip(self.members, shares, strict=True) if share]
+        rows = np.vstack([A, B])
+        means = np.array([each.mean(rows)[:, each.outputs.index(output)] for each in members])
+        own = (member.covariance(A, B, output) for member in members)
+        return mixed_covariance(shares[shares > 0], *np.hsplit(means, [len(A)]), own)
 
     def write(self, program: Program, z: str) -> str:
         mean = program.vector(self.shares.shape[1], "0")

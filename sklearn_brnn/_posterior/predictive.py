@@ -13,6 +13,7 @@ from .._data.columns import Columns
 from .._data.completion import Completion, total_moments
 from .._data.scale import Scales
 from .._program import Program
+from .basis import Basis
 from .committee import Committee
 from .doubts import Doubt
 from .noise import Noise
@@ -27,6 +28,7 @@ class Predictive:
     A scaled target follows Student's t with `dof` degrees around the committee's mean. Its squared
     scale is `inflation` times the committee's variance, plus the noise and the `doubts`. A point
     prediction adds `shift` before the scale is undone. Everything is held within `bounds`.
+    With a `basis`, the committee's outputs, inflation, noise and doubts are those of its shapes.
     """
 
     columns: Columns
@@ -39,15 +41,29 @@ class Predictive:
     dof: np.ndarray
     shift: np.ndarray
     bounds: np.ndarray
+    basis: Basis | None = None
+
+    @property
+    def loadings(self) -> np.ndarray:
+        """From the committee's outputs to the scaled targets."""
+        return self.basis.loadings if self.basis else np.eye(len(self.shift))
+
+    @property
+    def categorical(self) -> np.ndarray:
+        """By scaled feature."""
+        return self.columns.categorical[self.columns.column_of_feature[self.scales.inputs.used]]
+
+    def expanded(self, outputs: np.ndarray) -> np.ndarray:
+        return outputs @ self.basis.loadings if self.basis else outputs
 
     def scaled(self, X: np.ndarray) -> np.ndarray:
         return self.scales.inputs.apply(self.columns.features(X))
 
     def point(self, means: np.ndarray) -> np.ndarray:
         """The prediction that goes with the committee's means."""
-        return self._bounded(self.scales.targets.undo(means + self.shift))
+        return self.bounded(self.scales.targets.undo(self.expanded(means) + self.shift))
 
-    def _bounded(self, table: np.ndarray) -> np.ndarray:
+    def bounded(self, table: np.ndarray) -> np.ndarray:
         return np.minimum(np.maximum(table, self.bounds[0]), self.bounds[1])
 
     def complete_mean(self, Z: np.ndarray) -> np.ndarray:
@@ -57,22 +73,24 @@ class Predictive:
         """Of `complete_mean`, as (rows, targets, scaled features)."""
         targets = self.scales.targets
         slope = np.zeros((len(Z), len(targets.used), Z.shape[1]))
-        slope[:, targets.used] = self.committee.slope(Z)
-        means = self.committee.mean(Z) + self.shift
-        free = self._bounded(unbounded := targets.undo(means)) == unbounded
+        slope[:, targets.used] = self.expanded(self.committee.slope(Z).swapaxes(1, 2)).swapaxes(
+            1, 2
+        )
+        means = self.expanded(self.committee.mean(Z)) + self.shift
+        free = self.bounded(unbounded := targets.undo(means)) == unbounded
         return slope * (free * targets.undo_slope(means))[..., None]
 
     def mean(self, X: Any) -> np.ndarray:
         def of_block(X: np.ndarray) -> np.ndarray:
             return self.completion.apply(self.complete_mean, self.scaled(X), _mean_of_completions)
 
-        return self._bounded(by_blocks(of_block, X))
+        return self.bounded(by_blocks(of_block, X))
 
     def gradient(self, X: Any) -> np.ndarray:
         """As (rows, targets, columns). It is zero for a category and for a missing cell."""
         inputs = self.scales.inputs
         columns = self.columns.column_of_feature[inputs.used]
-        numeric = ~self.columns.categorical[columns]
+        numeric = ~self.categorical
 
         def of_block(X: np.ndarray) -> np.ndarray:
             Z = self.scaled(X)
@@ -91,59 +109,79 @@ class Predictive:
         noise = self.noise.inferred(Z, mean)
         return np.stack([mean, self.inflation * variance, noise], axis=1)
 
-    def _moments(self, X: np.ndarray) -> np.ndarray:
-        """The scaled mean, variance without noise, and noise, as (rows, 3, outputs)."""
+    def located(self, X: np.ndarray) -> np.ndarray:
+        """Scaled rows, with holes filled, and as far out as they are where a warp stops short."""
         inputs, features = self.scales.inputs, self.columns.features(X)
-        Z = inputs.apply(features)
-        moments = self.completion.apply(self._complete_moments, Z, total_moments)
-        # The members see a warped input no further out than its warp goes, but doubt keeps growing.
         shortfall = np.zeros_like(features)
         for feature, warp in inputs.warped:
             shortfall[:, feature] = warp.shortfall(features[:, feature])
-        Z += shortfall[:, inputs.used] / inputs.divisor
-        Z = self.completion.fill(Z)
+        Z = inputs.apply(features) + shortfall[:, inputs.used] / inputs.divisor
+        return self.completion.fill(Z)
+
+    def moments(self, X: np.ndarray) -> np.ndarray:
+        """The committee's mean, variance without noise, and noise, as (rows, 3, outputs)."""
+        moments = self.completion.apply(self._complete_moments, self.scaled(X), total_moments)
+        Z = self.located(X)
         moments[:, 1] += np.sum([doubt.variance(Z) for doubt in self.doubts], axis=0)
         return moments
 
-    def _distribution(self, X: Any, weights: np.ndarray | float) -> tuple[np.ndarray, ...]:
+    def distribution(
+        self, moments: np.ndarray, weights: np.ndarray | float
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The centre and scale of each warped target, and its stated noise."""
         targets, weights = self.scales.targets, np.reshape(weights, (-1, 1))
-        mean, variance, noise = by_blocks(self._moments, X).swapaxes(0, 1)
+        moments = self.basis.moments(moments) if self.basis else moments
+        mean, variance, noise = moments.swapaxes(0, 1)
         scale = targets.stretch(np.sqrt(variance + noise / weights))
         return targets.stretch(mean) + targets.centre, scale, self.noise.stated / np.sqrt(weights)
 
     @cached_property
-    def _dof_by_target(self) -> np.ndarray:
+    def dof_by_target(self) -> np.ndarray:
         dof = np.full(len(self.scales.targets.used), self.dof.max())
         dof[self.scales.targets.used] = self.dof
         return dof
 
-    def std(self, X: Any) -> np.ndarray:
-        """Of a new observation. For a warped target, half the width of the one-sigma band."""
-        targets, dof = self.scales.targets, self._dof_by_target
-        centre, scale, stated = self._distribution(X, self.noise.typical_weight)
+    def unbounded_std(self, centre: np.ndarray, scale: np.ndarray) -> np.ndarray:
+        """Without stated noise. For a warped target, half the width of the one-sigma band."""
+        targets, dof = self.scales.targets, self.dof_by_target
         centre, std = centre + targets.stretch(self.shift[None]), scale * np.sqrt(dof / (dof - 2))
         for target, warp in targets.warped:
             std[:, target] = warp.std(centre[:, target], std[:, target])
-        return np.minimum(np.hypot(std, stated), (self.bounds[1] - self.bounds[0]) / 2)
+        return std
+
+    def std_of(self, centre: np.ndarray, scale: np.ndarray, stated: np.ndarray) -> np.ndarray:
+        std = np.hypot(self.unbounded_std(centre, scale), stated)
+        for k in np.flatnonzero(np.isfinite(self.bounds).any(axis=0)):
+            middle = self.scales.targets.warps[k].inverse(centre[:, k])
+            std[:, k] = _clipped_std(middle, std[:, k], *self.bounds[:, k])
+        return std
+
+    def std(self, X: Any) -> np.ndarray:
+        """Of a new observation."""
+
+        def of_block(X: np.ndarray) -> np.ndarray:
+            return self.std_of(*self.distribution(self.moments(X), self.noise.typical_weight))
+
+        return by_blocks(of_block, X)
 
     def interval(
-        self, X: Any, confidence: float, weights: np.ndarray | float | None
+        self, moments: np.ndarray, confidence: float, weights: np.ndarray | float | None
     ) -> tuple[np.ndarray, np.ndarray]:
         """For rows of these weights, on the user's scale. An infinite one has no noise."""
         noise, tail = self.noise, (1 - confidence) / 2
         weights = noise.typical_weight if weights is None else weights / noise.weight_unit
-        centre, scale, stated = self._distribution(X, weights)
-        reach = scale * student_t.isf(tail, self._dof_by_target)
+        centre, scale, stated = self.distribution(moments, weights)
+        reach = scale * student_t.isf(tail, self.dof_by_target)
         lower, upper = centre - reach, centre + reach
         for k, warp in self.scales.targets.warped:
             lower[:, k], upper[:, k] = warp.interval(lower[:, k], upper[:, k])
             centre[:, k] = warp.inverse(centre[:, k])
         # Stated noise adds to the target itself, whatever its warp.
         own, reach = noise.stated > 0, stated * norm.isf(tail)
-        lower = np.where(own, centre - np.hypot(centre - lower, reach), lower)
-        upper = np.where(own, centre + np.hypot(upper - centre, reach), upper)
-        return self._bounded(lower), self._bounded(upper)
+        if own.any():
+            lower = np.where(own, centre - np.hypot(centre - lower, reach), lower)
+            upper = np.where(own, centre + np.hypot(upper - centre, reach), upper)
+        return self.bounded(lower), self.bounded(upper)
 
     def write(self, program: Program, x: str, *, with_holes: bool) -> str:
         """Add `mean` to a program. Without `with_holes`, a missing input gives NaN."""
@@ -165,6 +203,8 @@ class Predictive:
 
     def _write_complete(self, program: Program, z: str, total: str, count: str) -> None:
         targets, means = self.scales.targets, self.committee.write(program, z)
+        if self.basis:
+            means = program.affine(means, self.basis.loadings.T, np.zeros(len(self.shift)))
         for k, output in enumerate(np.cumsum(targets.used) - 1):
             value = str(targets.centre[k])
             if targets.used[k]:
@@ -174,3 +214,16 @@ class Predictive:
                 if np.isfinite(bound):
                     program.let(point, f"{hold}({point}, {bound})")
             program.add(f"{total}[{k}]", f"{point} / {count}")
+
+
+def _clipped_std(mean: np.ndarray, std: np.ndarray, low: float, high: float) -> np.ndarray:
+    """Of a Gaussian whose values are held between two bounds."""
+    unit = np.where(std > 0, std, 1)
+    with np.errstate(over="ignore"):  # Beyond five sigmas, a bound is as good as infinitely far.
+        a, b = np.clip((low - mean) / unit, -8, 5), np.clip((high - mean) / unit, -5, 8)
+    below, above = norm.cdf(a), norm.sf(b)
+    first = a * below + b * above + norm.pdf(a) - norm.pdf(b)
+    second = (a**2 - 1) * below + (b**2 - 1) * above + 1 + a * norm.pdf(a) - b * norm.pdf(b)
+    # The difference is all rounding if the bounds are much closer than the std.
+    widest = (high - low) / 2
+    return np.where(std > 1e4 * widest, widest, std * np.sqrt(np.maximum(second - first**2, 0)))

@@ -17,3 +17,13 @@ REACH_QUANTILE = 0.95
 # Doubt per standard deviation of distance beyond that, and the distance over which it sets in.
 REMOTE = 1.5
 REMOTE_KNEE = 0.07
+
+# Rows at which draws follow the committee's covariance exactly, and how far beyond the data they
+# lie, as a share of its range. A draw's cost grows with their number.
+ANCHORS = 256
+OVERSHOOT = 0.15
+# Directions of the anchors' correlations that are weaker than this add nothing to a draw.
+LEAST_EIGENVALUE = 1e-6
+# Waves that carry the rest, and their length in standard deviations of the inputs that matter.
+WAVES = 128
+WAVE_LENGTH = 0.7

@@ -6,10 +6,12 @@ import numpy as np
 from scipy.stats import norm
 
 from .._blocks import BLOCK_ROWS, by_blocks
-from .._data.training import HeldOut, thinned
+from .._data.observations import Observations
+from .._data.training import HeldOut, TrainingSet, thinned
 from .._posterior.predictive import Predictive
 from .._selection.pilot import Pilot
 from . import tuning
+from .runs import Runs
 
 
 class Diagnostics(NamedTuple):
@@ -27,41 +29,79 @@ class Diagnostics(NamedTuple):
 
 
 class GivenRows(NamedTuple):
-    """The user's encoded table. `kept` has each row's place among the pilot's rows, or -1."""
+    """The user's encoded table. `kept` has each row's place among the distinct `rows`, or -1."""
 
     X: np.ndarray
     Y: np.ndarray
     weights: np.ndarray
+    rows: Observations
     kept: np.ndarray
     set_aside: np.ndarray
 
 
 def diagnose(
     predictive: Predictive, pilot: Pilot, held_out: HeldOut, noise: np.ndarray, given: GivenRows
-) -> Diagnostics:
+) -> tuple[Diagnostics, Runs]:
     """A cell that was not fitted has its plain prediction for a leave-one-out one."""
-    training, rows, targets = pilot.training, pilot.rows, pilot.scales.targets
+    training, rows, targets = pilot.training, given.rows, predictive.scales.targets
     fitted, used = by_blocks(predictive.committee.mean, training.Z), given.kept >= 0
-    moves = np.where(np.isnan(training.T), 0, held_out.mean - fitted)[rows.site[given.kept[used]]]
+    sites = rows.site[given.kept[used]]
+    moves = predictive.expanded(np.where(np.isnan(training.T), 0, held_out.mean - fitted))[sites]
+    if basis := predictive.basis:
+        amounts = np.where(np.isnan(training.T), fitted, training.T)[sites]
+        moves -= basis.own_pull(amounts, targets.apply(given.Y[used]))
     predictions = predictive.mean(given.X)
     loo = predictions.copy()
-    loo[used] = predictive.point(targets.apply(predictions[used]) - predictive.shift + moves)
+    loo[used] = predictive.bounded(targets.undo(targets.apply(predictions[used]) + moves))
     train_rmse, loo_rmse = (
         _rms((table - given.Y)[used], given.weights[used]) for table in (predictions, loo)
     )
-
-    slopes = targets.undo_slope(fitted + predictive.shift)[rows.site]
-    inferred = np.zeros_like(slopes)
-    inferred[:, targets.used] = np.sqrt(noise[rows.site]) * slopes[:, targets.used]
-    by_row = np.hypot(inferred, predictive.noise.stated) / np.sqrt(rows.reading_weights)
-    noise_std = _rms(np.where(np.isnan(rows.Y), np.nan, by_row), rows.counts)
-
     marked = _stands_out(pilot, held_out, noise)[given.kept] & used
     ends = [reduce(given.X, where=used[:, None], initial=np.nan) for reduce in _RANGE]
-    return Diagnostics(
-        noise_std, train_rmse, loo_rmse, _importances(predictive, pilot), np.array(ends),
-        bool(np.isnan(given.X).any()), loo, given.set_aside, marked,
+    diagnostics = Diagnostics(
+        _noise_std(predictive, rows, fitted, noise), train_rmse, loo_rmse,
+        _importances(predictive, training, rows), np.array(ends), bool(np.isnan(given.X).any()),
+        loo, given.set_aside, marked,
     )  # fmt: skip
+    intervals = _loo_interval(predictive, pilot, held_out, fitted, given)
+    return diagnostics, Runs(given.X.copy(), given.Y.copy(), used, intervals)
+
+
+def _noise_std(
+    predictive: Predictive, rows: Observations, fitted: np.ndarray, noise: np.ndarray
+) -> np.ndarray:
+    targets = predictive.scales.targets
+    noise = predictive.basis.noise(noise) if predictive.basis else noise
+    inferred = targets.undo_slope(predictive.expanded(fitted) + predictive.shift)
+    inferred[:, targets.used] *= np.sqrt(noise)
+    by_row = np.hypot(inferred[rows.site], predictive.noise.stated) / np.sqrt(rows.reading_weights)
+    return _rms(np.where(np.isnan(rows.Y), np.nan, by_row), rows.counts)
+
+
+def _loo_interval(
+    predictive: Predictive, pilot: Pilot, held_out: HeldOut, fitted: np.ndarray, given: GivenRows
+) -> np.ndarray:
+    """A row that was not fitted has its plain interval, and an empty cell has none."""
+    training, blur = pilot.training, pilot.blur
+
+    def of_block(places: np.ndarray) -> np.ndarray:
+        used = given.kept[places] >= 0
+        rows, moments = given.kept[places[used]], np.empty((len(places), 3, fitted.shape[1]))
+        sites = pilot.rows.site[rows]
+        seen = ~np.isnan(training.T[sites])
+        mean = np.where(seen, held_out.mean[sites], fitted[sites])
+        variance = np.where(seen, predictive.inflation * held_out.variance[sites] + blur[rows], 0)
+        if used.any():
+            noise = predictive.noise.inferred(training.Z[sites], mean)
+            moments[used] = np.stack([mean, variance, noise], axis=1)
+        if not used.all():
+            moments[~used] = predictive.moments(given.X[places[~used]])
+        typical = predictive.noise.typical_weight * predictive.noise.weight_unit
+        weights = np.where(given.weights[places] > 0, given.weights[places], typical)
+        ends = np.stack(predictive.interval(moments, tuning.LOO_CONFIDENCE, weights), axis=1)
+        return np.where(np.isnan(given.Y[places, None]), np.nan, ends)
+
+    return by_blocks(of_block, np.arange(len(given.X)), 8 * BLOCK_ROWS).swapaxes(0, 1)
 
 
 _RANGE = np.fmin.reduce, np.fmax.reduce
@@ -79,11 +119,10 @@ def _spread(table: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return _rms(table - mean, weights)
 
 
-def _importances(predictive: Predictive, pilot: Pilot) -> np.ndarray:
+def _importances(predictive: Predictive, training: TrainingSet, rows: Observations) -> np.ndarray:
     """Each input's typical effect over each target's spread. Zeros if the model is constant."""
-    rows, inputs = pilot.rows, pilot.scales.inputs
-    sites = thinned(len(pilot.training.Z), tuning.IMPORTANCE_SITES)
-    Z, weights = pilot.training.Z[sites], np.add.reduceat(rows.weights, rows.site_starts)[sites]
+    inputs, sites = predictive.scales.inputs, thinned(len(training.Z), tuning.IMPORTANCE_SITES)
+    Z, weights = training.Z[sites], np.add.reduceat(rows.weights, rows.site_starts)[sites]
     weights, features = weights / weights.sum(), inputs.undo(Z)
     of_targets = _spread(rows.Y, rows.weights)
     of_targets[of_targets == 0] = 1
@@ -96,7 +135,7 @@ def _importances(predictive: Predictive, pilot: Pilot) -> np.ndarray:
     columns = rows.columns.column_of_feature[inputs.used]
     effects = np.zeros((len(of_targets), len(rows.columns.kinds)))
     effects[:, columns] = by_blocks(squared_effects, np.arange(len(Z)), BLOCK_ROWS // 4).sum(axis=0)
-    for column in np.unique(columns[pilot.training.categorical]):
+    for column in np.unique(columns[training.categorical]):
         # A category has no slope. Half the squared change from another row's level is its like.
         swapped, order = Z.copy(), np.random.default_rng(0).permutation(len(Z))
         swapped[:, columns == column] = Z[order][:, columns == column]

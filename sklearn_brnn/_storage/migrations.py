@@ -71,6 +71,7 @@ def _from_1(old: Header, arrays: dict[str, np.ndarray]) -> Header:
         dof=arrays["dof"],
         shift=np.zeros(n_outputs),
         bounds=np.outer([-np.inf, np.inf], np.ones(n_targets)),
+        basis=None,
     )  # fmt: skip
     restarts = [
         gather(
@@ -85,6 +86,10 @@ def _from_1(old: Header, arrays: dict[str, np.ndarray]) -> Header:
         "model",
         predictive=predictive,
         diagnostics=diagnostics,
+        runs=_record(  # The rows themselves were not kept.
+            "runs", X=np.empty((0, n_inputs)), Y=np.empty((0, n_targets)),
+            fitted=np.empty(0, dtype=bool), loo_interval=np.empty((2, 0, n_targets)),
+        ),
         training=_record(
             "training", options=_record("options", **old["structure"]), restarts=restarts,
             shares=arrays["shares"], n_residuals=old["n_residuals"], rows_digest=old["rows_digest"],

@@ -24,21 +24,24 @@ from .._network.levenberg_marquardt import Restart, State
 from .._network.sample_space import SamplePosterior
 from .._network.weight_space import WeightPosterior
 from .._options import NetworkOptions
+from .._posterior.basis import Basis
 from .._posterior.committee import Committee
 from .._posterior.doubts import Gaps, Misgivings, Remoteness
 from .._posterior.noise import Loudness, Noise
 from .._posterior.predictive import Predictive
 from .._report.diagnostics import Diagnostics
+from .._report.runs import Runs
 
 VERSION = 2
 
 # Each field is "stored name=attribute", or one word while the two agree.
 SCHEMA: dict[str, tuple[type, str]] = {
-    "model": (FittedModel, "predictive diagnostics training target_names flat"),
+    "model": (FittedModel, "predictive diagnostics runs training target_names flat"),
     "predictive": (
         Predictive,
-        "columns scales completion committee doubts noise inflation dof shift bounds",
+        "columns scales completion committee doubts noise inflation dof shift bounds basis",
     ),
+    "basis": (Basis, "loadings omitted scatter leverage"),
     "columns": (Columns, "kinds levels"),
     "scales": (Scales, "inputs targets"),
     "scale": (Scale, "used warps centre spread"),
@@ -62,6 +65,7 @@ SCHEMA: dict[str, tuple[type, str]] = {
         "noise_std train_rmse loo_rmse importances input_range has_holes loo_predictions "
         "set_aside loo_outliers",
     ),
+    "runs": (Runs, "X Y fitted loo_interval"),
     "training": (TrainingRecord, "options restarts shares n_residuals rows_digest"),
     "options": (
         NetworkOptions,

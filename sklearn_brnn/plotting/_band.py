@@ -1,20 +1,21 @@
 """A prediction and its interval along one input."""
 
-from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 
 from .._blocks import dense
+from .._data.cells import columns_of
 from .._data.reading import as_table, read_targets
 from .._extras import import_extra
 from .._lookup import find_fitted
-from .._parameters import is_integer
+from .._parameters import position
 from .._regressor import BayesianRegularizedMLPRegressor
 from ._common import new_axes
-from ._sweep import axis_values, column_of, is_present, sweep
+from ._sweep import axis_values, column_of, is_present, on_slice, sweep
 
 Points = tuple[np.ndarray, np.ndarray]
+FAINTEST = 0.08
 
 
 class PredictionBandDisplay:
@@ -28,6 +29,8 @@ class PredictionBandDisplay:
         Of the interval.
     train, test : pair of ndarray, default=None
         Points to mark, as input and target values.
+    train_nearness, test_nearness : ndarray or float, default=1.0
+        How near each point is to the slice, from 0 to 1. Far ones are drawn faint.
     feature_name, target_name : str
         Axis labels.
 
@@ -51,6 +54,8 @@ class PredictionBandDisplay:
         confidence: float = 0.95,
         train: Points | None = None,
         test: Points | None = None,
+        train_nearness: np.ndarray | float = 1.0,
+        test_nearness: np.ndarray | float = 1.0,
         feature_name: str = "x",
         target_name: str = "y",
     ) -> None:
@@ -61,6 +66,8 @@ class PredictionBandDisplay:
         self.confidence = confidence
         self.train = train
         self.test = test
+        self.train_nearness = train_nearness
+        self.test_nearness = test_nearness
         self.feature_name = feature_name
         self.target_name = target_name
 
@@ -82,6 +89,7 @@ class PredictionBandDisplay:
         """Vary one input over the range of the points, with the others at their medians.
 
         Other categories are at their most common level. A category is drawn level by level.
+        A row fades as its other inputs take its prediction away from this slice.
 
         Parameters
         ----------
@@ -105,32 +113,46 @@ class PredictionBandDisplay:
         regressor, steps = find_fitted(estimator, BayesianRegularizedMLPRegressor)
         target_names, table = regressor._model.target_names, dense(as_table(X))
         names = list(getattr(table, "columns", [f"x{i}" for i in range(table.shape[1])]))
-        column = _position(feature, names, "feature")
-        output = _position(target, target_names, "target")
+        column = position(feature, names, "feature")
+        output = position(target, target_names, "target")
         tables = [table] if X_test is None else [table, dense(as_table(X_test))]
         categorical = np.zeros(len(names), dtype=bool) if steps else regressor.is_categorical_
         grid, rows = sweep(tables, column, categorical)
 
-        def points(table: Any, y: Any) -> Points | None:
-            if y is None:
-                return None
-            inputs = axis_values(column_of(table, column), categorical[column])
-            targets = read_targets(y)[0].reshape(len(inputs), -1)[:, output]
-            shown = is_present(inputs)
-            return inputs[shown], targets[shown]
+        def read(table: Any) -> Any:
+            for _, step in steps:
+                table = step.transform(table)
+            return table
 
-        for _, step in steps:
-            rows = step.transform(rows)
-        answers = (
-            regressor.predict(rows),
-            *regressor.predict_interval(rows, confidence, include_noise),
-        )
+        def predicted(table: Any) -> np.ndarray:
+            return regressor.predict(read(table)).reshape(table.shape[0], -1)[:, output]
+
+        ends = regressor.predict_interval(read(rows), confidence, include_noise)
+        lower, upper = (end.reshape(len(grid), -1)[:, output] for end in ends)
+        # A tenth of the picture's height is a move that the eye would take for a miss.
+        unit = (upper.max() - lower.min()) / 10 or 1
+
+        def points(own: Any, y: Any) -> tuple[Points | None, np.ndarray | float]:
+            if y is None:
+                return None, 1.0
+            inputs = axis_values(column_of(own, column), categorical[column])
+            targets = read_targets(y)[0].reshape(len(inputs), -1)[:, output]
+            moved = on_slice(table, column, list(columns_of(own)[column]), categorical)
+            distances, shown = (predicted(own) - predicted(moved)) / unit, is_present(inputs)
+            return (inputs[shown], targets[shown]), 1 / (1 + distances[shown] ** 2)
+
+        train, train_nearness = points(table, y)
+        test, test_nearness = points(tables[-1], None if X_test is None else y_test)
         return cls(
             grid,
-            *(answer.reshape(len(grid), -1)[:, output] for answer in answers),
+            predicted(rows),
+            lower,
+            upper,
             confidence=confidence,
-            train=points(table, y),
-            test=None if X_test is None else points(tables[1], y_test),
+            train=train,
+            test=test,
+            train_nearness=train_nearness,
+            test_nearness=test_nearness,
             feature_name=str(names[column]),
             target_name=target_names[output],
         ).plot(ax)
@@ -152,20 +174,22 @@ class PredictionBandDisplay:
         if self.grid.dtype.kind == "M":
             dates = import_extra("matplotlib.dates", "plot")
             ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
-        if self.train is not None:
-            ax.scatter(*self.train, s=14, color="black", zorder=3, label="Training")
-        if self.test is not None:
-            ax.scatter(*self.test, s=40, color="C3", marker="x", zorder=3, label="Test")
+        marks = [
+            (self.train, self.train_nearness, {"s": 14, "color": "black", "label": "Training"}),
+            (
+                self.test,
+                self.test_nearness,
+                {"s": 40, "color": "C3", "marker": "x", "label": "Test"},
+            ),
+        ]
+        for points, nearness, look in marks:
+            if points is not None:
+                ax.scatter(*points, alpha=np.maximum(nearness, FAINTEST), zorder=3, **look)
         ax.set_xlabel(self.feature_name, parse_math=False)
         ax.set_ylabel(self.target_name, parse_math=False)
-        ax.legend()
+        faded = min(np.min(nearness, initial=1) for _, nearness, _ in marks) < 0.5
+        legend = ax.legend(title="Faint rows lie off this slice" if faded else None)
+        for handle in legend.legend_handles[2:]:
+            handle.set_alpha(1)
         self.ax_, self.figure_ = ax, ax.figure
         return self
-
-
-def _position(key: int | str, names: Sequence, what: str) -> int:
-    if is_integer(key) and -len(names) <= int(key) < len(names):
-        return int(key)
-    if key not in names:
-        raise ValueError(f"{what} must be a position or one of {list(names)}. Got {key!r}.")
-    return names.index(key)

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .._data.cells import DATE, DURATION, Cells, columns_of, is_frame, read_cells
+from .._data.cells import DATE, Cells, columns_of, from_days, is_frame, read_cells
 
 POINTS = 200
-_MICROSECONDS_A_DAY = 86_400e6
 
 
 def column_of(table: Any, column: int) -> Cells:
@@ -19,14 +18,9 @@ def _is_category(cells: Cells, known: bool) -> bool:
     return known or cells.declared or cells.is_text()
 
 
-def _in_own_kind(numbers: np.ndarray, kind: str) -> np.ndarray:
-    dtype = {DATE: "M8[us]", DURATION: "m8[us]"}.get(kind)
-    return np.round(numbers * _MICROSECONDS_A_DAY).astype(dtype) if dtype else numbers
-
-
 def _on_axis(numbers: np.ndarray, kind: str) -> np.ndarray:
     """matplotlib draws dates, but no durations."""
-    return _in_own_kind(numbers, kind) if kind == DATE else numbers
+    return from_days(numbers, kind) if kind == DATE else numbers
 
 
 def axis_values(cells: Cells, categorical: bool) -> np.ndarray:
@@ -46,7 +40,7 @@ def _typical(cells: Cells, categorical: bool) -> Any:
         return max(counts, key=counts.__getitem__, default=None)
     ordered = np.sort(numbers := cells.numbers())
     middle = ordered[[max(int((~np.isnan(numbers)).sum()) - 1, 0) // 2]]
-    return _in_own_kind(middle, cells.kind).item()
+    return from_days(middle, cells.kind).item()
 
 
 def sweep(tables: list, column: int, categorical: np.ndarray) -> tuple[np.ndarray, Any]:
@@ -58,11 +52,16 @@ def sweep(tables: list, column: int, categorical: np.ndarray) -> tuple[np.ndarra
     else:
         seen = np.concatenate([cells.numbers() for cells in spanned])
         numbers, kind = np.linspace(np.nanmin(seen), np.nanmax(seen), POINTS), spanned[0].kind
-        grid, values = _on_axis(numbers, kind), _in_own_kind(numbers, kind).tolist()
+        grid, values = _on_axis(numbers, kind), from_days(numbers, kind).tolist()
+    return grid, on_slice(table, column, values, categorical)
+
+
+def on_slice(table: Any, column: int, values: list, categorical: np.ndarray) -> Any:
+    """Rows of the table's type with these values in one column, and typical ones in the others."""
     columns = [
-        values if j == column else [_typical(read_cells(each, "X"), categorical[j])] * len(grid)
+        values if j == column else [_typical(read_cells(each, "X"), categorical[j])] * len(values)
         for j, each in enumerate(columns_of(table))
     ]
     if is_frame(table):
-        return grid, type(table)(dict(zip(table.columns, columns, strict=True)))
-    return grid, np.array(columns, dtype=float if table.dtype.kind in "biuf" else object).T
+        return type(table)(dict(zip(table.columns, columns, strict=True)))
+    return np.array(columns, dtype=float if table.dtype.kind in "biuf" else object).T

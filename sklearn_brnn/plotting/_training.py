@@ -6,18 +6,18 @@ import numpy as np
 
 from .._lookup import find_fitted
 from .._regressor import BayesianRegularizedMLPRegressor
-from ._common import new_axes
+from ._common import given_axes
 
 PANELS = {
     "mse": "Training MSE",
-    "effective_params": "Effective parameters (gamma)",
+    "effective_params": "Gamma of the best restart",
     "damping": "Damping",
     "gradient_norm": "Gradient norm",
 }
 
 
 class TrainingDisplay:
-    """Error, gamma, damping and gradient by iteration, with the stop reason.
+    """The best restart's error, gamma, damping and gradient by iteration, and its stop reason.
 
     Parameters
     ----------
@@ -48,9 +48,7 @@ class TrainingDisplay:
 
     def plot(self, ax: Any = None) -> Self:
         """Draw in four given axes, or in a new figure."""
-        self.axes_ = np.ravel(new_axes(2, 2, figsize=(8, 5.5), sharex=True) if ax is None else ax)
-        if len(self.axes_) != len(PANELS):
-            raise ValueError(f"ax must hold {len(PANELS)} axes. Got {len(self.axes_)}.")
+        self.axes_ = given_axes(ax, 2, 2, figsize=(8, 5.5), sharex=True)
         iterations = np.arange(1, len(self.history["mse"]) + 1)
         self.lines_ = []
         for axes, (column, label) in zip(self.axes_, PANELS.items(), strict=True):
@@ -59,5 +57,7 @@ class TrainingDisplay:
             logarithmic = column != "effective_params" and (values > 0).any()
             axes.set(xlabel="Iteration", ylabel=label, yscale="log" if logarithmic else "linear")
         self.figure_ = self.axes_[0].figure
-        self.figure_.suptitle(f"Stopped by {self.stop_reason} at iteration {len(iterations)}")
+        self.figure_.suptitle(
+            f"Best restart: stopped by {self.stop_reason} at iteration {len(iterations)}"
+        )
         return self

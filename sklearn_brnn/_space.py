@@ -1,0 +1,109 @@
+"""The inputs that a user allows, as a map from the unit cube."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ._data.cells import CATEGORY, NUMBER, Cells, from_days, read_cells
+from ._parameters import position
+
+
+class Range(NamedTuple):
+    """Of numbers, or of dates or durations in days. Equal ends hold an input fixed."""
+
+    low: float
+    high: float
+    kind: str
+
+    def values(self, unit: np.ndarray) -> np.ndarray:
+        numbers = np.clip((1 - unit) * self.low + unit * self.high, self.low, self.high)
+        return from_days(numbers, self.kind)
+
+    def unit(self, cells: Cells) -> np.ndarray:
+        offsets = cells.numbers() - self.low
+        if self.high > self.low:
+            return offsets / (self.high - self.low)
+        return np.where(np.abs(offsets) <= 1e-9 * abs(self.low), 0.5, 2 + 0 * offsets)
+
+
+class Levels(NamedTuple):
+    """Each has an equal part of the unit interval."""
+
+    levels: list
+
+    def place(self, unit: np.ndarray) -> np.ndarray:
+        return np.clip(unit * len(self.levels), 0, len(self.levels) - 1).astype(int)
+
+    def values(self, unit: np.ndarray) -> np.ndarray:
+        return np.array(self.levels, dtype=object)[self.place(unit)]
+
+    def unit(self, cells: Cells) -> np.ndarray:
+        own = _cells(self.levels, "").objects()
+        middles = {str(level): (place + 0.5) / len(own) for place, level in enumerate(own)}
+        middles |= dict(zip(own, middles.values(), strict=True))
+        return np.array([middles.get(c, middles.get(str(c), np.nan)) for c in cells.objects()])
+
+
+class Distribution(NamedTuple):
+    """A frozen distribution of scipy's."""
+
+    frozen: Any
+
+    def values(self, unit: np.ndarray) -> np.ndarray:
+        return self.frozen.ppf(np.clip(unit, 1e-12, 1 - 1e-12))
+
+
+def _cells(values: Sequence, label: str) -> Cells:
+    return read_cells(np.fromiter(values, dtype=object), label)
+
+
+def by_input(bounds: Any, names: Sequence[str]) -> list:
+    """An entry for each input, from a sequence or a dict. None stands for one that a dict lacks."""
+    if isinstance(bounds, Mapping):
+        entries = {position(key, names, "A key of bounds"): entry for key, entry in bounds.items()}
+        return [entries.get(column) for column in range(len(names))]
+    if isinstance(bounds, str) or not hasattr(bounds, "__len__") or len(bounds) != len(names):
+        raise ValueError(
+            f"bounds must be a dict by name, or have an entry for each of the {len(names)} inputs "
+            f"{list(names)}. Got {bounds!r}."
+        )
+    return list(bounds)
+
+
+def read_axis(entry: Any, name: str, known_levels: list | None) -> Any:
+    """Two numbers are a range, unless the input is a category. Other lists are levels."""
+    label = f"bounds for {name!r}"
+    if entry is None:
+        raise ValueError(f"bounds has no entry for {name!r}.")
+    if hasattr(entry, "ppf") and known_levels is None:
+        return Distribution(entry)
+    given = [entry] if isinstance(entry, str) or not hasattr(entry, "__len__") else list(entry)
+    given = sorted(given, key=str) if isinstance(entry, set) else given
+    cells = _cells(given, label)
+    if not given or None in cells.objects():
+        raise ValueError(f"{label} must be (low, high) or a list of levels. Got {entry!r}.")
+    if known_levels is not None:
+        places = Levels(known_levels).unit(cells)
+        if np.isnan(places).any():
+            raise ValueError(
+                f"{label} has {given[np.isnan(places).argmax()]!r}, but the model knows only the "
+                f"levels {known_levels}."
+            )
+        return Levels(Levels(known_levels).values(np.unique(places)).tolist())
+    if cells.is_text() or all(isinstance(each, bool | np.bool_) for each in given):
+        return Levels(list(dict.fromkeys(given)))
+    numbers = cells.numbers()
+    if not np.isfinite(numbers).all() or (len(given) == 2 and numbers[0] > numbers[1]):
+        raise ValueError(f"{label} must be finite, with low before high. Got {entry!r}.")
+    if len(given) > 2:
+        return Levels(list(dict.fromkeys(given)))
+    return Range(numbers[0], numbers[-1], NUMBER if cells.kind == CATEGORY else cells.kind)
+
+
+def table_at(axes: Sequence, unit: np.ndarray) -> np.ndarray:
+    """The rows at these points of the unit cube: floats if all are, and otherwise objects."""
+    columns = [axis.values(own) for axis, own in zip(axes, unit.T, strict=True)]
+    if all(column.dtype.kind == "f" for column in columns):
+        return np.column_stack(columns)
+    return np.column_stack([column.astype(object) for column in columns])

@@ -1,0 +1,5 @@
+"""What to run next."""
+
+from ._suggest import suggest
+
+__all__ = ["suggest"]

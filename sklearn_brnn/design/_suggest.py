@@ -1,0 +1,155 @@
+"""The arguments of `suggest`, and the rows that it starts from."""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy.stats import qmc
+
+from .._data.cells import read_cells
+from .._parameters import check_count, ends_of, is_range, position, seed_of
+from .._space import Levels, Range, by_input
+from .._surrogate import Surrogate
+from . import tuning
+from ._pool import Pool, Space
+from ._search import Request, learn, optimize
+
+SIGNS = {"minimize": -1, "maximize": 1}
+
+
+def suggest(
+    model: Any,
+    bounds: Any,
+    n: int = 1,
+    *,
+    goal: str | float = "explore",
+    target: int | str = 0,
+    limits: Mapping | None = None,
+    candidates: Any = None,
+    pending: Any = None,
+    random_state: Any = None,
+) -> Any:
+    """Choose the next runs, as a batch that does not cluster and repeats no earlier run.
+
+    Parameters
+    ----------
+    model : BayesianRegularizedMLPRegressor, a search or Pipeline
+        Fitted to the runs so far.
+    bounds : sequence or dict
+        For each input, in order or by name: ``(low, high)``, a list of a category's levels, a list
+        of three or more allowed numbers, or one value that is held fixed. With `candidates`, it
+        filters them, and may leave inputs out or be None.
+    n : int, default=1
+        Runs to choose.
+    goal : {"explore", "minimize", "maximize"} or float, default="explore"
+        "explore" makes the model better everywhere, for all targets. A number asks where `target`
+        crosses that value.
+    target : int or str, default=0
+        What to minimize, maximize or follow, by position or name.
+    limits : dict, default=None
+        ``(low, high)`` by target's position or name, with None for an open side, such as
+        ``{"stress": (None, 250)}``. No run so far needs to be within them.
+    candidates : array-like, default=None
+        The only rows that may be chosen.
+    pending : array-like, default=None
+        Runs that have been started, and have no result yet.
+    random_state : int, RandomState or None, default=None
+        Seeds the search.
+
+    Returns
+    -------
+    runs : DataFrame or ndarray of shape (n, n_features)
+        The most useful first. A DataFrame if the model was fitted on one.
+    """
+    surrogate, seed = Surrogate(model), seed_of(random_state)
+    check_count(n, "n")
+    targets, ranges = _read_aims(surrogate.target_names, goal, target, limits)
+    started = surrogate.rows_of([] if pending is None else pending, "pending")
+    if candidates is None:
+        space = Space(surrogate, surrogate.axes(bounds), started)
+        pool = space.at(_spread_points(len(space.axes), n, seed))
+    else:
+        rows = surrogate.rows_of(candidates, "candidates")
+        space, allowed = _candidates_within(surrogate, bounds, rows, started)
+        pool = space.of_rows(rows[allowed])
+
+    request = Request(space, n, targets, ranges, seed)
+    if goal in SIGNS:
+        batch = optimize(request, pool, SIGNS[str(goal)], tuning.ROUNDS * (candidates is None))
+    else:
+        pool = pool.take(_shortlist(request, pool))
+        batch = learn(request, pool, None if goal == "explore" else float(goal))
+    return surrogate.labelled(batch.rows)
+
+
+def _read_aims(names: list[str], goal: Any, target: Any, limits: Any) -> tuple[list, np.ndarray]:
+    """The targets that must be drawn, the aim first, and their limits as (2, targets)."""
+    is_level = isinstance(goal, Real) and not isinstance(goal, bool) and np.isfinite(float(goal))
+    if not (is_level or (isinstance(goal, str) and goal in ("explore", *SIGNS))):
+        raise ValueError(
+            f"goal must be 'explore', 'minimize', 'maximize' or a number. Got {goal!r}."
+        )
+    if not isinstance(limits, Mapping | None):
+        raise ValueError(f"limits must be a dict like {{'stress': (None, 250)}}. Got {limits!r}.")
+    ranges = {position(target, names, "target"): ends_of(None)}
+    if goal == "explore":
+        spread = np.linspace(0, len(names) - 1, min(len(names), tuning.EXPLORED_TARGETS))
+        ranges |= dict.fromkeys(spread.round().astype(int).tolist(), ends_of(None))
+    for key, pair in (limits or {}).items():
+        if not is_range(pair):
+            raise ValueError(
+                f"limits for {key!r} must be (low, high) with low < high. Got {pair!r}."
+            )
+        ranges[position(key, names, "A key of limits")] = ends_of(pair)
+    return list(ranges), np.array(list(ranges.values())).T
+
+
+def _spread_points(n_inputs: int, n: int, seed: int) -> np.ndarray:
+    power = int(np.ceil(np.log2(max(tuning.SPREAD_POINTS, 4 * n))))
+    unit = qmc.Sobol(n_inputs, seed=np.random.default_rng(seed)).random_base2(power)
+    # Stretched, so that some points land on the faces of the box, where few would by chance.
+    return 0.5 + (unit - 0.5) * (1 + 2 * tuning.ON_A_FACE)
+
+
+def _candidates_within(
+    surrogate: Surrogate, bounds: Any, rows: np.ndarray, pending: np.ndarray
+) -> tuple[Space, np.ndarray]:
+    """An input without bounds spans the candidates' own values."""
+    if not len(rows):
+        raise ValueError("candidates is empty.")
+    for name, column in zip(surrogate.names, rows.T, strict=True):
+        if None in (cells := read_cells(column, name).objects()):
+            raise ValueError(
+                f"candidates has no value for {name!r} in row {cells.index(None)} (counting from "
+                "0), so that row cannot be run."
+            )
+    given = [None] * rows.shape[1] if bounds is None else by_input(bounds, surrogate.names)
+    axes = [
+        _spanned(column, name) if entry is None else surrogate.axis(entry, index)
+        for index, (entry, column, name) in enumerate(
+            zip(given, rows.T, surrogate.names, strict=True)
+        )
+    ]
+    space = Space(surrogate, axes, pending)
+    unit = space.unit(rows)[:, [entry is not None for entry in given]]
+    allowed = (np.abs(unit - 0.5) <= 0.5 + tuning.SAME_RUN).all(axis=1)
+    if not allowed.any():
+        raise ValueError("None of the candidates lies within bounds.")
+    return space, allowed
+
+
+def _spanned(column: np.ndarray, name: str) -> Range | Levels:
+    cells = read_cells(column, f"Column {name!r} of candidates")
+    if cells.is_text():
+        return Levels(list(dict.fromkeys(cells.objects())))
+    numbers = cells.numbers()
+    return Range(np.fmin.reduce(numbers), np.fmax.reduce(numbers), cells.kind)
+
+
+def _shortlist(request: Request, pool: Pool) -> np.ndarray:
+    """Learning weighs every row against every other, so a long list is thinned to new rows."""
+    if len(pool.rows) <= (most := max(tuning.MOST_ROWS, 4 * request.n)):
+        return np.arange(len(pool.rows))
+    new = np.flatnonzero(request.space.is_new(pool))
+    return np.sort(np.random.default_rng(request.seed).permutation(new)[:most])

@@ -1,0 +1,5 @@
+"""Which inputs matter."""
+
+from ._sobol import sobol_indices
+
+__all__ = ["sobol_indices"]

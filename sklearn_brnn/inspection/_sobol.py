@@ -1,0 +1,93 @@
+"""Sobol indices of a fitted model, with the model's own uncertainty."""
+
+from typing import Any
+
+import numpy as np
+from scipy import stats
+from sklearn.utils import Bunch
+
+from .._blocks import row_blocks
+from .._parameters import check_confidence, seed_of
+from .._space import table_at
+from .._surrogate import Surrogate
+
+# The prediction's indices are averaged over independent designs, whose scatter gives their error.
+DESIGNS = 16
+POINTS = 1024
+# Drawn functions are compared with the prediction on one design, so most of its error cancels.
+DRAWS = 200
+MOST_CELLS = 3e7  # Of draws that are held at once.
+
+
+def sobol_indices(
+    model: Any, bounds: Any = None, *, confidence: float = 0.95, random_state: Any = None
+) -> Bunch:
+    """Split each target's variance among the inputs, which are taken to be independent.
+
+    A first-order index is the share that an input explains alone. A total index adds its
+    interactions: an input whose total index is near zero can be fixed anywhere.
+
+    Parameters
+    ----------
+    model : BayesianRegularizedMLPRegressor, a search or Pipeline
+        Fitted.
+    bounds : sequence or dict, default=None
+        For each input, in order or by name: ``(low, high)``, a list of equally likely levels, or
+        a frozen scipy distribution. Inputs that are left out span their training range.
+    confidence : float, default=0.95
+        Of the intervals. They have the error of the model and that of the integration.
+    random_state : int, RandomState or None, default=None
+        Seeds the integration and the draws.
+
+    Returns
+    -------
+    result : Bunch
+        `first_order` and `total_order` of the prediction, as (n_outputs, n_features), without the
+        first axis if y was 1-D. `first_order_interval` and `total_order_interval`, each
+        ``(lower, upper)``. Also `feature_names` and `target_names`.
+    """
+    check_confidence(confidence)
+    surrogate, seed = Surrogate(model), seed_of(random_state)
+    axes, rng = surrogate.axes(bounds, training_by_default=True), np.random.default_rng(seed)
+    by_design = []
+    for _ in range(DESIGNS):
+        read = surrogate.read(table_at(axes, _design(len(axes), rng)))
+        by_design.append(_indices(surrogate.predict(read)))
+    indices, error = np.mean(by_design, axis=0), np.std(by_design, axis=0, ddof=1) / DESIGNS**0.5
+
+    misses, targets = [], list(range(len(surrogate.target_names)))
+    for chosen in row_blocks(len(targets), max(int(MOST_CELLS / DRAWS / len(read)), 1)):
+        draws = surrogate.draws(read, targets[chosen], DRAWS, seed)
+        misses.append(_indices(draws) - by_design[-1][..., chosen, None])
+    miss = np.concatenate(misses, axis=2) + error[..., None] * rng.standard_t(DESIGNS - 1, DRAWS)
+    # Every draw gives an idle input some effect. A symmetric interval still reaches zero.
+    reach = np.quantile(np.abs(miss), confidence, axis=-1)
+
+    def shaped(table: np.ndarray) -> np.ndarray:
+        table = np.clip(table, 0, 1).T
+        return table[0] if surrogate.regressor.y_train_.ndim == 1 else table
+
+    result = Bunch(feature_names=surrogate.names, target_names=surrogate.target_names)
+    for name, index, half in zip(("first_order", "total_order"), indices, reach, strict=True):
+        result[name] = shaped(index)
+        result[f"{name}_interval"] = shaped(index - half), shaped(index + half)
+    return result
+
+
+def _design(n_inputs: int, rng: np.random.Generator) -> np.ndarray:
+    """Saltelli's rows: A, B, and for each input A with that column from B."""
+    A, B = np.hsplit(stats.qmc.Sobol(2 * n_inputs, seed=rng).random(POINTS), 2)
+    return np.vstack([A, B, *(np.where(column, B, A) for column in np.eye(n_inputs, dtype=bool))])
+
+
+def _indices(values: np.ndarray) -> np.ndarray:
+    """From values at a design's rows, as ([first, total], inputs, their further axes)."""
+    parts = values.reshape(-1, POINTS, values[0].size).swapaxes(1, 2)
+    parts = parts - parts[0, :, :1]  # Units could make the squares overflow, or lose their digits.
+    parts /= np.maximum(np.abs(parts).max(axis=(0, 2), keepdims=True), np.finfo(float).tiny)
+    with np.errstate(invalid="ignore"):  # scipy gives a constant target zeros.
+        found = stats.sobol_indices(
+            func={"f_A": parts[0], "f_B": parts[1], "f_AB": parts[2:]}, n=POINTS
+        )
+    both = np.reshape([found.first_order, found.total_order], (2, -1, len(parts) - 2))
+    return both.swapaxes(1, 2).reshape(2, -1, *values.shape[1:])
