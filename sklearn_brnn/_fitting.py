@@ -18,7 +18,7 @@ from ._parallel import Workers
 from ._report.diagnostics import GivenRows, diagnose
 from ._selection.assembly import assemble
 from ._selection.members import form_committee
-from ._selection.networks import EarlierFit, train_networks
+from ._selection.networks import EarlierFit
 from ._selection.survey import survey
 
 HUGE_SPARSE_CELLS = 10**8
@@ -45,8 +45,7 @@ def fit_model(
     earlier, warps = _warm_start(previous, rows, digest, options)
 
     found = survey(rows, options, workers, warps)
-    networks = train_networks(found.pilot, earlier)
-    committee, held_out = form_committee(found.pilot, networks)
+    committee, held_out, networks = form_committee(found.pilot, earlier)
     predictive, noise = assemble(found, committee, held_out)
 
     set_aside = found.set_aside[places] & (places >= 0)

@@ -70,7 +70,7 @@ class Workers(NamedTuple):
 
     def map(self, function: Callable, tasks: Sequence[tuple]) -> Iterable:
         """Results in order: as they finish, where the active backend can do that."""
-        if self.n_jobs == 1 or len(tasks) == 1:
+        if self.n_jobs == 1 or len(tasks) <= 1:
             # Dask would send even these away, and the caller may be one of its workers.
             return (_on_one_blas_thread(function, *task) for task in tasks)
         calls = [delayed(_on_one_blas_thread)(function, *task) for task in tasks]

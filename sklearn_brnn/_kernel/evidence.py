@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 from scipy.optimize import minimize
 from scipy.spatial.distance import pdist
 
+from .._cholesky import invert_lower
 from . import tuning
 from .kernel import PROFILES, Kernel, trend_terms
 
@@ -88,9 +89,7 @@ class Evidence:
         self.family, self.sample = family, sample
         n_sites, self.n_groups = len(sample.t), sample.groups.max(initial=-1) + 1
         self._terms = trend_terms(sample.Z, tuning.TREND_LIMIT)
-        self._triangle = np.triu(np.ones((n_sites, n_sites)), 1)
-        self._pairs = np.flatnonzero(self._triangle)
-        self._triangle += np.eye(n_sites) / 2
+        self._pairs = np.flatnonzero(~np.tri(n_sites, dtype=bool))
         # Each group's part of the squared distance between each pair of sites.
         self._parts = np.empty((self.n_groups, len(self._pairs)))
         for group, part in enumerate(self._parts):
@@ -117,12 +116,14 @@ class Evidence:
         K, inner = kernel.trend(self._terms, self._terms)
         if kernel.variance:
             bump, bump_slope = profile(squared_rates @ self._parts)
-            K.reshape(-1)[self._pairs] += kernel.variance * bump
+            by_distance = kernel.variance * bump
         if kernel.additive:
             stretched = self._parts * (n_groups * squared_rates)[:, None]
             curves, curve_slopes = profile(stretched)
             curves = curves.sum(axis=0)
-            K.reshape(-1)[self._pairs] += kernel.additive * curves
+            by_distance += kernel.additive * curves
+        if kernel.variance:
+            K.reshape(-1)[self._pairs] += by_distance
         diagonal = K.reshape(-1)[:: n_sites + 1]
         diagonal += kernel.variance + kernel.additive * n_groups
         diagonal += JITTER * diagonal + sample.noise(theta)
@@ -134,22 +135,26 @@ class Evidence:
         evidence -= np.log(factor.diagonal()).sum()
 
         # Twice the upper triangle of W stands for both triangles.
-        W = np.outer(a, a) - lapack.dpotri(factor, lower=True, overwrite_c=True)[0].T
-        W *= self._triangle
+        invert_lower(factor)
+        W = blas.dsyrk(-1, factor, trans=True, lower=True)
+        W = blas.dsyr(1, a, a=W, lower=True, overwrite_a=True).T
+        W.reshape(-1)[:: n_sites + 1] /= 2
         by_pair, trace, gradient = W.reshape(-1)[self._pairs], W.trace(), np.zeros_like(theta)
         gradient[KAPPA] = np.exp(theta[KAPPA]) * (sample.within @ W.diagonal())
         gradient[NOISE] = np.exp(theta[NOISE]) * (sample.factor @ W.diagonal())
         if kernel.variance:
             gradient[BUMP] = kernel.variance * (by_pair @ bump + trace)
-            by_distance = self._parts @ (by_pair * bump_slope)
-            gradient[:n_groups] = kernel.variance * squared_rates * by_distance
+            by_part = self._parts @ (by_pair * bump_slope)
+            gradient[:n_groups] = kernel.variance * squared_rates * by_part
         if kernel.additive:
             gradient[-1] = kernel.additive * (by_pair @ curves + n_groups * trace)
             stretched *= curve_slopes
             gradient[:n_groups] += kernel.additive * (stretched @ by_pair)
 
         of_linear, of_square, of_fourth = _quadratic(W, self._terms).reshape(3, -1)
-        of_product = _quadratic(W * inner, self._terms[:, : len(kernel.rates)])
+        of_product = _quadratic(
+            np.multiply(W, inner, out=inner), self._terms[:, : len(kernel.rates)]
+        )
         by_trend = np.array([
             kernel.linear * of_linear,
             kernel.square * of_square,
@@ -193,12 +198,14 @@ class Optimum(NamedTuple):
     start: tuple[float, float]
 
 
-def maximize(family: Family, sample: Sample, starts: tuple[tuple[float, float], ...]) -> Optimum:
+def maximize(
+    family: Family, sample: Sample, starts: tuple[tuple[float, float], ...], tolerance: float
+) -> Optimum:
     evidence, optima = Evidence(family, sample), []
     # The bounds only keep trial steps from overflowing.
     lengths = (-6, 9) if family.has_bump else (evidence.usual_length,) * 2
     bounds = [lengths] * evidence.n_groups + [(np.log(tuning.MIN_NOISE), 9)] * 2 + [(-20, 9)] * 5
-    options = {"ftol": tuning.TOLERANCE, "maxiter": tuning.MAX_STEPS, "maxcor": 20}
+    options = {"ftol": tolerance, "maxiter": tuning.MAX_STEPS, "maxcor": 20}
     for start in starts if family.has_bump else starts[:1]:
         result = minimize(
             evidence, evidence.start(*start), method="L-BFGS-B", jac=True, bounds=bounds,

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cholesky, lapack
+from scipy.linalg import cholesky
 
+from .._cholesky import invert_lower
 from .._data.scale import centre_and_spread, is_wild, varies
 from .._data.training import HeldOut, TrainingSet, folds, thinned
 from . import tuning
@@ -21,6 +22,7 @@ class FittedProcess(NamedTuple):
     plain_mean: np.ndarray
     optimum: Optimum
     family: Family
+    sample: Sample
 
 
 def fit_process(
@@ -29,15 +31,10 @@ def fit_process(
     family: Family,
     *,
     most_sites: int | None = None,
-    refit: bool = False,
     lenders: tuple[Process, ...] = (),
     optimum: Optimum | None = None,
 ) -> FittedProcess:
-    """Fit to the sites that have the output, or to `most_sites` of them.
-
-    Leave-one-out is exact for given hyperparameters, but these have seen every site. With `refit`,
-    each site is predicted under hyperparameters that were found without its fold.
-    """
+    """Fit to the sites that have the output, or to `most_sites` of them."""
     sites = np.flatnonzero(~np.isnan(training.T[:, output]))
     sites = sites[thinned(len(sites), most_sites or len(sites))]
     n_loans = len(lenders)
@@ -55,22 +52,13 @@ def fit_process(
         np.append(training.groups, [LENT] * n_loans).astype(int), categorical,
     )  # fmt: skip
 
-    most = min(
-        tuning.TUNING_SITES, np.sqrt(2 * tuning.TUNING_CELLS / (training.groups.max(initial=0) + 1))
-    )
-    tuned = sample.take(thinned(len(sites), int(most)))
+    tuned = sample.take(thinned(len(sites), _most_tuned(sample)))
     starts = tuning.STARTS if len(sites) < tuning.ONE_OPTIMUM_SITES else tuning.STARTS[:1]
-    optimum = optimum or maximize(family, tuned, starts)
+    optimum = optimum or maximize(family, tuned, starts, tuning.TOLERANCE)
     whitener, weights, mean, variance = _condition(family, optimum.theta, sample)
     noise = sample.noise(optimum.theta)
     plain_mean = level + unit * mean[:, None]
     noise_dof = (noise / (noise + variance)).sum()
-    n_tuned = 1 + sum(family.terms) + family.has_bump * (len(optimum.theta) + KAPPA)
-    if refit and 2 < len(sites) < min(tuning.SITES_PER_HYPERPARAMETER * n_tuned, most):
-        for left_out in folds(len(sites)):
-            theta = maximize(family, sample.take(~left_out), (optimum.start,)).theta
-            _, _, honest_mean, honest_variance = _condition(family, theta, sample)
-            mean[left_out], variance[left_out] = honest_mean[left_out], honest_variance[left_out]
 
     kernel = family.kernel(optimum.theta, sample)
     s2 = unit**2 * np.exp(optimum.theta[NOISE]) * training.infers_noise[output]
@@ -82,13 +70,39 @@ def fit_process(
         ),
         sites,
         HeldOut(
-            level + unit * mean[:, None], unit**2 * variance[:, None],
+            plain_mean, unit**2 * variance[:, None],
             np.array([s2]), np.array([noise_dof]),
         ),
         plain_mean,
         optimum,
         family,
+        sample,
     )  # fmt: skip
+
+
+def _most_tuned(sample: Sample) -> int:
+    n_groups = sample.groups.max(initial=0) + 1
+    return int(min(tuning.TUNING_SITES, np.sqrt(2 * tuning.TUNING_CELLS / n_groups)))
+
+
+def refitted(fit: FittedProcess) -> FittedProcess:
+    """Predict each site under hyperparameters that were found without its fold.
+
+    Leave-one-out is exact for given hyperparameters, but these have seen every site.
+    """
+    family, sample, process, n_sites = fit.family, fit.sample, fit.process, len(fit.sites)
+    n_tuned = 1 + sum(family.terms) + family.has_bump * (len(fit.optimum.theta) + KAPPA)
+    if not 2 < n_sites < min(tuning.SITES_PER_HYPERPARAMETER * n_tuned, _most_tuned(sample)):
+        return fit
+    mean, variance = np.empty((2, n_sites, 1))
+    for left_out in folds(n_sites):
+        theta = maximize(
+            family, sample.take(~left_out), (fit.optimum.start,), tuning.REFIT_TOLERANCE
+        ).theta
+        _, _, honest_mean, honest_variance = _condition(family, theta, sample)
+        mean[left_out, 0] = process.level + process.unit * honest_mean[left_out]
+        variance[left_out, 0] = process.unit**2 * honest_variance[left_out]
+    return fit._replace(held_out=fit.held_out._replace(mean=mean, variance=variance))
 
 
 def _standard(values: np.ndarray, hole_variance: float) -> tuple[float, float]:
@@ -102,7 +116,7 @@ def _condition(family: Family, theta: np.ndarray, sample: Sample) -> tuple[np.nd
     """inv(L), inv(K) t, and each site's leave-one-out mean and variance without noise."""
     K, noise = family.kernel(theta, sample)(sample.Z, sample.Z), sample.noise(theta)
     K[np.diag_indices_from(K)] += JITTER * K.diagonal() + noise
-    whitener = np.ascontiguousarray(lapack.dtrtri(cholesky(K, lower=True), lower=True)[0])
+    invert_lower(whitener := cholesky(K.T, overwrite_a=True, check_finite=False).T)
     weights = whitener.T @ (whitener @ sample.t)
     total = 1 / np.einsum("ij,ij->j", whitener, whitener)
     return whitener, weights, sample.t - weights * total, np.maximum(total - noise, 0)

@@ -19,16 +19,24 @@ class Profile(NamedTuple):
 
 def _gaussian(squares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     # Results below this would be subnormal numbers, on which processors are very slow.
-    correlation = np.maximum(squares * -0.5, -200)
+    correlation = squares * -0.5
+    np.maximum(correlation, -200, out=correlation)
     np.exp(correlation, out=correlation)
     return correlation, correlation
 
 
 def _matern(squares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    distance = np.minimum(np.sqrt(5 * squares), 200)
-    decay = np.exp(-distance)
-    first = (1 + distance) * decay
-    return first + distance**2 * decay / 3, first * (5 / 3)
+    """(1 + d + d^2 / 3) exp(-d), in place: fresh arrays would cost more than the arithmetic."""
+    distance = squares * 5
+    np.minimum(np.sqrt(distance, out=distance), 200, out=distance)
+    decay = np.negative(distance)
+    first = np.exp(decay, out=decay) * distance
+    correlation = np.multiply(distance, first, out=distance)
+    first += decay
+    correlation /= 3
+    correlation += first
+    first *= 5 / 3
+    return correlation, first
 
 
 PROFILES = {
@@ -80,7 +88,10 @@ class Kernel:
         """The trend with its constant, and sum product a b, from two tables' `trend_terms`."""
         n_features = len(self.rates)
         inner = (A_terms[:, :n_features] * self.product) @ B_terms[:, :n_features].T
-        return 1 + (A_terms * self._term_variances) @ B_terms.T + inner**2, inner
+        total = (A_terms * self._term_variances) @ B_terms.T
+        total += 1
+        total += np.square(inner)
+        return total, inner
 
     def __call__(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
         total = self.trend(trend_terms(A, self.limit), trend_terms(B, self.limit))[0]

@@ -22,6 +22,7 @@ STARTS = ((0.0, -3.0), (-1.0, -9.0))
 ONE_OPTIMUM_SITES = 150
 # L-BFGS stops at this relative gain. Later steps do not show in the predictions.
 TOLERANCE = 1e-5
+REFIT_TOLERANCE = 1e-4
 MAX_STEPS = 100
 
 # Trends level off this many standard deviations out. A quadratic would explode on a wild row,

@@ -56,13 +56,17 @@ def refitted(
     """Predict each row from new networks that were trained without its fold.
 
     Linearized, such a network can still learn from the other rows of that fold. So the result
-    stands for leaving out one row, at the cost of a few refits.
+    stands for leaving out one row, at the cost of a few refits. On a longer table only some folds
+    are refitted, and the other rows' misses grow as theirs did.
     """
     masks, count = folds(task.data.n_rows), min(n_restarts, tuning.REFIT_RESTARTS)
+    masks = masks[: -(-tuning.REFIT_ROWS // masks[0].sum())]
     starts = [draw_start(task, index, seed + 1, 1.0) for index in range(count)] * len(masks)
     limits = Limits(tuning.REFIT_MAX_ITER, tuning.REFIT_TOL, 0, 1e10, 0)
     quiet = workers._replace(on_restarts=None)
-    restarts = train_restarts(task, starts, limits, quiet, np.repeat(masks, count, axis=0))
+    restarts = train_restarts(
+        task.hurried(), starts, limits, quiet, np.repeat(masks, count, axis=0)
+    )
     sound = [index for index, restart in enumerate(restarts) if restart.stop_reason != FAILED]
     results = workers.map(_linearized_held_out, [(task, restarts[index]) for index in sound])
     held_out = dict(zip(sound, results, strict=True))
@@ -70,7 +74,15 @@ def refitted(
     for fold, left_out in enumerate(masks):
         if own := [index for index in sound if index // count == fold]:
             evidences = log_evidences([restarts[index] for index in own])
-            shares = shares_by_evidence(evidences, task.data.n_residuals)
+            shares = shares_by_evidence(evidences, task.data)
             mixed = HeldOut.mix([held_out[index] for index in own], shares)
             mean[left_out], variance[left_out] = mixed.mean[left_out], mixed.variance[left_out]
+    if not (checked := masks.any(axis=0)).all():
+        targets, seen = task.data.targets.T, task.data.seen.T & checked[:, None]
+        honest, hopeful = (
+            np.sum(task.data.weights.T * (each - targets) ** 2, axis=0, where=seen)
+            + np.finfo(float).tiny
+            for each in (mean, linearized.mean)
+        )
+        mean[~checked] = (targets + np.sqrt(honest / hopeful) * (mean - targets))[~checked]
     return linearized._replace(mean=mean, variance=variance)

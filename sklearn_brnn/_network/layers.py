@@ -147,15 +147,18 @@ class Trace:
         delta = np.ones_like(self.outputs[:, :1]) if scale is None else scale[:, None]
         return self.backpropagate(delta, slice(output, output + 1))
 
-    def outer_products(self, deltas: list[np.ndarray]) -> np.ndarray:
+    def outer_products(self, deltas: list[np.ndarray], dtype: type = np.float64) -> np.ndarray:
         """Each layer's delta times its signal, as (restarts, weights, rows).
 
         For the sensitivities of an output, this is its Jacobian by `weights_of_output`.
         """
         restarts, _, rows = self.outputs.shape
-        pairs = list(zip(deltas, self.signals, strict=True))
+        pairs = [
+            (delta.astype(dtype, copy=False), signal.astype(dtype, copy=False))
+            for delta, signal in zip(deltas, self.signals, strict=True)
+        ]
         shapes = [(delta.shape[1], signal.shape[1]) for delta, signal in pairs]
-        products, start = np.empty((restarts, sum(a * b for a, b in shapes), rows)), 0
+        products, start = np.empty((restarts, sum(a * b for a, b in shapes), rows), dtype), 0
         for (delta, signal), (units, columns) in zip(pairs, shapes, strict=True):
             part = products[:, start : start + units * columns].reshape(-1, units, columns, rows)
             np.multiply(delta[:, :, None], signal[:, None], out=part)

@@ -9,6 +9,7 @@ from .._blocks import row_blocks
 from .._options import Limits
 from .._parallel import Workers
 from . import tuning
+from .data import NetworkData
 from .forms import matrix_order
 from .levenberg_marquardt import Restart, State, train
 from .stopping import FAILED
@@ -54,14 +55,15 @@ def log_evidences(restarts: Sequence[Restart]) -> np.ndarray:
     return evidences
 
 
-def shares_by_evidence(evidences: np.ndarray, n_residuals: float) -> np.ndarray:
+def shares_by_evidence(evidences: np.ndarray, data: NetworkData) -> np.ndarray:
     """Laplace's error grows with the data, so the evidence counts per residual."""
-    shares = softmax(min(tuning.SHARPNESS / n_residuals, 1) * evidences)
+    sharpness = np.clip(tuning.SHARPNESS * np.sqrt(data.n_rows), *tuning.SHARPNESS_BOUNDS)
+    shares = softmax(min(sharpness / data.n_residuals, 1) * evidences)
     shares[shares < tuning.NEGLIGIBLE_SHARE * shares.max()] = 0
     return shares / shares.sum()
 
 
-def all_to_the_best(evidences: np.ndarray, n_residuals: float) -> np.ndarray:
+def all_to_the_best(evidences: np.ndarray, data: NetworkData) -> np.ndarray:
     return (np.arange(len(evidences)) == evidences.argmax()).astype(float)
 
 

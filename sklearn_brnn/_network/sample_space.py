@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .cholesky import Cholesky, diagonal, gram_of_rows
+from .._cholesky import Cholesky, diagonal, gram_of_rows
 from .curvature import Complexity, Curvature, Posterior, Precisions, Solver
 from .data import Point
 from .layers import Network, Trace

@@ -20,7 +20,8 @@ HISTORY_COLUMNS = (
 MSE, GAMMA, DAMPING, GRADIENT, EVIDENCE = map(
     HISTORY_COLUMNS.index, ["mse", "effective_params", "damping", "gradient_norm", "log_evidence"]
 )
-FAILED = "failed"
+SECONDS = HISTORY_COLUMNS.index("seconds")
+FAILED, OUTRUN = "failed", "outrun"
 
 
 def drift(history: list[np.ndarray] | np.ndarray, n_residuals: float) -> np.ndarray:

@@ -1,7 +1,8 @@
 """What a restart is asked to do: its evidence, and the re-estimates of its precisions."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -23,12 +24,18 @@ def all_outputs(values: np.ndarray) -> np.ndarray:
     return np.broadcast_to(values.mean(axis=-1, keepdims=True), values.shape)
 
 
+class OwnError(Protocol):
+    def __call__(self, residuals: np.ndarray) -> np.ndarray:
+        """The mean squared error of each restart and output, in the targets' own units."""
+
+    def take(self, rows: np.ndarray) -> Self: ...
+
+
 @dataclass(frozen=True)
 class Task:
     """A network, its data, and the assumptions that are made about weights and noise.
 
-    `pool_noise` averages over the outputs that share a noise level. `own_mse` turns residuals
-    into the mean squared error of each restart and output, in the targets' own units.
+    `pool_noise` averages over the outputs that share a noise level.
     """
 
     network: Network
@@ -36,7 +43,21 @@ class Task:
     prior: SharedPrior
     likelihood: Gaussian
     pool_noise: Callable[[np.ndarray], np.ndarray]
-    own_mse: Callable[[np.ndarray], np.ndarray]
+    own_mse: OwnError
+
+    def hurried(self) -> Self:
+        """For steps only. A posterior needs full precision."""
+        return replace(
+            self, data=replace(self.data, allows_single=self.data.n_rows >= tuning.MANY_ROWS)
+        )
+
+    def take(self, rows: np.ndarray) -> Self:
+        data = self.data
+        part = {
+            name: getattr(data, name).compress(rows, axis=1)
+            for name in ("inputs", "targets", "weights")
+        }
+        return replace(self, data=replace(data, **part), own_mse=self.own_mse.take(rows))
 
     def noise_dof(self, precisions: Precisions, complexity: Complexity) -> np.ndarray:
         """n - gamma_k: the rows that are left to measure the noise."""

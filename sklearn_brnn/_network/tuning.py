@@ -29,11 +29,34 @@ PATIENCE = 80
 # A fit that `max_iter` cuts short warns if its error still moves by this share in a window.
 UNFINISHED_DRIFT = 0.05
 
-# A restart's share goes about as its error to minus this power. Laplace's approximation is too
-# rough to take the evidence at its word.
-SHARPNESS = 8.0
+# A restart's share goes about as its error to minus a power, since Laplace's approximation is too
+# rough to take the evidence at its word. The power is this times the root of the rows, within
+# bounds: on a long table, a restart that fits noise has hardly more error than the noise itself.
+SHARPNESS = 0.4
+SHARPNESS_BOUNDS = (8.0, 40.0)
 # A smaller share of the largest does not pay for its memory and prediction time.
 NEGLIGIBLE_SHARE = 0.01
+
+# A race's leg has this share of the iterations so far, so a slow drift still shows in it.
+LEG_GROWTH = 0.25
+# Predictions are compared at this many points, each this far from one row toward another.
+PROBES = 256
+PROBE_STEP = 0.2
+# They have settled if a leg changes them by this multiple of `tol`, in squared errors.
+SETTLED = 4.0
+# Ranks still change after a cut, so this many restarts stay unless all are behind the processes.
+FEWEST_KEPT = 3
+# On this many rows, half as many restarts average nearly as well. Pairs of them run a heat first.
+LONG_ROWS = 2000
+# The networks are behind if even this many legs as good as the last would not earn them a share.
+HOPED_LEGS = 4
+# A long table's rows grow by this factor, from no fewer than this many for each weight.
+GROWTH = 5
+ROWS_PER_WEIGHT = 3
+# They grow once a leg changes the predictions by this multiple of their variance on so few rows,
+# and at the latest after this share of `max_iter`.
+GROWN = 1.0
+LAST_GROWTH = 0.8
 
 # The linearized leave-one-out is optimistic where gamma is above this share of the residuals.
 TRUSTED_LEVERAGE = 0.1
@@ -41,6 +64,8 @@ TRUSTED_LEVERAGE = 0.1
 REFIT_RESTARTS = 2
 REFIT_TOL = 1e-2
 REFIT_MAX_ITER = 100
+# This many refitted rows show how optimistic the linearized leave-one-out is for the others.
+REFIT_ROWS = 150
 
 # "auto" sizes. The prior switches off spare units, so width costs time rather than accuracy.
 UNITS = (12, 20)  # Of one layer, on few rows and on many.
@@ -52,6 +77,11 @@ WEIGHT_BUDGET = (190, 1500)
 DEEP_INFORMATION = 4000
 # Outputs share one Gram matrix only under a single layer.
 MAX_DEEP_OUTPUTS = 3
+
+# Single precision halves a Gram matrix's time. Its rounding, which is below this share of the
+# diagonal, would drown the prior once rows times the signal-to-noise ratio pass the second number.
+SINGLE_JITTER = 2e-6
+SINGLE_INFORMATION = 1e6
 
 # A stack shares Python's overhead among restarts. It grows to about this many operations a step.
 STACK_WORK = 6e6

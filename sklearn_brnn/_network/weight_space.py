@@ -4,8 +4,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import blas
 
-from .cholesky import Cholesky, gram_of_rows
+from .._cholesky import Cholesky, diagonal, gram_of_rows
+from . import tuning
 from .curvature import Complexity, Curvature, Posterior, Precisions, Solver
 from .data import Point
 from .layers import Network, Trace
@@ -38,14 +40,25 @@ class WeightSpace(Curvature):
         super().__init__(point, precisions)
         self.gram = self._gram()
 
-    def _scaled_jacobian(self, rows: slice, trace: Trace, output: int) -> np.ndarray:
-        return trace.outer_products(trace.sensitivities(output, np.sqrt(self.B[:, output, rows])))
+    def _scaled_jacobian(
+        self, rows: slice, trace: Trace, output: int, dtype: type = np.float64
+    ) -> np.ndarray:
+        deltas = trace.sensitivities(output, np.sqrt(self.B[:, output, rows]))
+        return trace.outer_products(deltas, dtype)
 
     def _output_gram(self, output: int) -> np.ndarray:
-        blocks = (self._scaled_jacobian(*block, output) for block in self.point.traces())
-        gram = gram_of_rows(next(blocks))
+        data = self.point.data
+        single = data.allows_single and (
+            data.n_rows * self.precisions.beta[:, output].max() * data.target_variance[output]
+            < tuning.SINGLE_INFORMATION
+        )
+        dtype = np.float32 if single else np.float64
+        blocks = (self._scaled_jacobian(*block, output, dtype) for block in self.point.traces())
+        gram = gram_of_rows(next(blocks)).astype(float, copy=False)
         for jacobian in blocks:
             gram += gram_of_rows(jacobian)
+        if single:
+            diagonal(gram)[:] *= 1 + tuning.SINGLE_JITTER
         return gram
 
     def _gram(self) -> np.ndarray:
@@ -99,6 +112,10 @@ class WeightSpace(Curvature):
 
     def leverages(self, rows: slice, trace: Trace) -> np.ndarray:
         outputs = range(self.network.n_outputs)
+        if len(outputs) == 1:  # A triangular product is half the work.
+            jacobian = self._scaled_jacobian(rows, trace, 0)[0].T
+            whitened = blas.dtrmm(1, self._inverse[0][0].T, jacobian, side=1, overwrite_b=True)
+            return np.einsum("np,np->n", whitened, whitened)[:, None, None]
         leverages = np.empty((trace.outputs.shape[2], len(outputs), len(outputs)))
         scale = np.sqrt(self.B[0, :, rows])
         for output in outputs:

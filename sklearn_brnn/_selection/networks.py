@@ -1,7 +1,7 @@
 """The networks of a fit: their size and noise, as the pilot advises, and their training."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.stats import gmean
@@ -15,6 +15,7 @@ from .._network.layers import Network, with_ones
 from .._network.levenberg_marquardt import Restart
 from .._network.likelihoods import Gaussian, Student
 from .._network.priors import PRIORS
+from .._network.race import Race
 from .._network.restarts import COMBINATIONS, log_evidences, train_restarts
 from .._network.sizing import auto_size
 from .._network.starts import carry_on, draw_start, rescaled
@@ -24,6 +25,7 @@ from .._network.tuning import MAX_SIGNAL_TO_NOISE
 from . import tuning
 from .calibration import hidden_noise
 from .pilot import Pilot
+from .shares import Candidate, sharpness
 
 STATED_DOF = 1e12  # No table overrules the user.
 
@@ -47,7 +49,9 @@ class TrainedNetworks(NamedTuple):
     n_residuals: float
 
 
-def train_networks(pilot: Pilot, earlier: EarlierFit | None) -> TrainedNetworks:
+def train_networks(
+    pilot: Pilot, earlier: EarlierFit | None, rivals: list[Candidate]
+) -> TrainedNetworks:
     options, workers, training = pilot.options, pilot.workers, pilot.training
     task, noise_per_variance = _task(pilot, earlier)
     indices = range(options.network.n_restarts)
@@ -58,18 +62,36 @@ def train_networks(pilot: Pilot, earlier: EarlierFit | None) -> TrainedNetworks:
             if old.stop_reason != FAILED:
                 old = rescaled(old, task.network, earlier.scales, pilot.scales)
                 starts[index] = carry_on(task, old, starts[index], tolerated)
-    restarts = train_restarts(task, starts, options.limits, workers)
+    bar = np.full(task.network.n_outputs, np.inf)
+    for member, held_out, *_ in rivals:
+        bar[member.outputs] = np.minimum(bar[member.outputs], _mse(task, held_out, member.outputs))
+    bar /= tuning.NEGLIGIBLE_SHARE ** (2 / sharpness(training))
+    if not options.network.hidden_layer_sizes:
+        restarts = Race(task, options.limits, workers, bar).run(starts)
+    else:
+        restarts = train_restarts(task, starts, options.limits, workers)
     for restart in restarts:
         restart.history[:, EVIDENCE] += training.log_density
 
     n_residuals = task.data.n_residuals
-    shares = COMBINATIONS[options.combine](log_evidences(restarts), n_residuals)
+    shares = COMBINATIONS[options.combine](log_evidences(restarts), task.data)
     average, held_out = form_average(task, restarts, shares, workers)
-    if is_optimistic(task, held_out):
+    # Refits could only confirm a loss. Generalized cross-validation guards against one wild miss.
+    generalized = held_out.noise * task.data.seen.sum(axis=1) / held_out.noise_dof
+    hopeful = np.minimum(_mse(task, held_out, average.outputs), generalized)
+    if is_optimistic(task, held_out) and (hopeful <= bar).any():
         held_out = refitted(task, held_out, len(starts), options.seed, workers)
     noise = (held_out.noise - task.data.noise_bounds[0]) * noise_per_variance
     noise = np.maximum(noise, -training.within)
     return TrainedNetworks(average, held_out._replace(noise=noise), restarts, shares, n_residuals)
+
+
+def _mse(task: Task, held_out: HeldOut, outputs: list[int]) -> np.ndarray:
+    """With the weights that the networks give the sites."""
+    data = task.data
+    weights = np.broadcast_to(data.weights, data.targets.shape)[outputs]
+    squares = weights * (held_out.mean.T - data.targets[outputs]) ** 2
+    return squares.mean(axis=1, where=data.seen[outputs])
 
 
 def _held_out_mse(pilot: Pilot) -> np.ndarray:
@@ -161,6 +183,11 @@ class _OwnError:
         warped = (targets.stretch(np.nan_to_num(T)) + targets.centre)[:, used]
         by_site = np.add.reduceat(weights, rows.site_starts)
         return cls(targets, warped.T, by_site.T, np.nansum(weights * own[:, used] ** 2, axis=0))
+
+    def take(self, rows: np.ndarray) -> Self:
+        weights = self.weights[:, rows]
+        weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
+        return replace(self, warped=self.warped[:, rows], weights=weights)
 
     def __call__(self, residuals: np.ndarray) -> np.ndarray:
         errors = residuals * self.targets.spread[self.targets.used, None]

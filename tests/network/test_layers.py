@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from sklearn_brnn._network.cholesky import Cholesky
+from sklearn_brnn._cholesky import Cholesky
 from sklearn_brnn._network.layers import ACTIVATIONS, Network, Trace, with_ones
 
 from . import textbook
