@@ -23,3 +23,16 @@ def by_blocks(function: Callable, table: Any, size: int = BLOCK_ROWS) -> np.ndar
         return function(dense(table))
     blocks = row_blocks(table.shape[0], size)
     return np.concatenate([function(dense(table[rows])) for rows in blocks])
+
+
+def compact(table: np.ndarray) -> np.ndarray:
+    """If all rows are equal, as weights mostly are, a read-only view that takes no memory."""
+    first = table[:1].copy()
+    return np.broadcast_to(first, table.shape) if (table == first).all() else table
+
+
+def with_ones(X: np.ndarray) -> np.ndarray:
+    """Turn (rows, inputs) into the (inputs + 1, rows) that a network reads."""
+    inputs = np.ones((X.shape[1] + 1, len(X)))
+    inputs[:-1] = X.T
+    return inputs

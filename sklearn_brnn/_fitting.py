@@ -16,10 +16,11 @@ from ._network.sizing import auto_size, check_size
 from ._options import Options
 from ._parallel import Workers
 from ._report.diagnostics import GivenRows, diagnose
-from ._selection.assembly import assemble
+from ._selection.assembly import assemble, with_mean_shift
 from ._selection.members import form_committee
 from ._selection.networks import EarlierFit
-from ._selection.survey import survey
+from ._selection.reduction import Reduction, reduce_targets
+from ._selection.survey import Survey, survey
 
 HUGE_SPARSE_CELLS = 10**8
 
@@ -40,17 +41,26 @@ def fit_model(
         _check_size(options, X.shape[0], len(np.unique(X.indices)), Y.shape[1])
     X = dense(X)
     rows, places = observe(columns, X, Y, weights)
-    _check_size(options, rows.site[-1] + 1, varies(rows.X).sum(), max(varies(rows.Y).sum(), 1))
     digest = rows.digest()
     earlier, warps = _warm_start(previous, rows, digest, options)
+    had_basis = bool(previous and previous.predictive.basis)
+    # On the same rows a warm start keeps its choices, and a basis is found again as it was.
+    found, reduction = _survey(rows, options, workers, None if had_basis else warps)
+    if earlier and (had_basis or reduction):
+        goes_on = had_basis and reduction and earlier.same_rows
+        earlier = earlier._replace(scales=found.pilot.scales) if goes_on else None
 
-    found = survey(rows, options, workers, warps)
     committee, held_out, networks = form_committee(found.pilot, earlier)
     predictive, noise = assemble(found, committee, held_out)
+    fitted_rows = rows.take(~found.set_aside) if reduction else found.pilot.rows
+    if reduction:
+        predictive = reduction.widened(predictive)
+    if options.network.log_scale == "auto":
+        predictive = with_mean_shift(predictive, fitted_rows, held_out, noise)
 
     set_aside = found.set_aside[places] & (places >= 0)
     kept = np.where(set_aside | (places < 0), -1, np.cumsum(~found.set_aside)[places] - 1)
-    given = GivenRows(X, Y, weights, rows.take(~found.set_aside), kept, set_aside)
+    given = GivenRows(X, Y, weights, fitted_rows, kept, set_aside)
     return FittedModel(
         predictive,
         *diagnose(predictive, found.pilot, held_out, noise, given),
@@ -60,6 +70,26 @@ def fit_model(
         target_names,
         flat=y.ndim == 1,
     )
+
+
+def _survey(
+    rows: Observations, options: Options, workers: Workers, warps: Warps | None
+) -> tuple[Survey, Reduction | None]:
+    """Slips may have bent the shapes of a basis. It is then found once more, without them."""
+    trusted = np.ones(len(rows.X), dtype=bool)
+    while not warps and (reduced := reduce_targets(rows, options, workers, trusted)):
+        reduction, own_warps = reduced
+        _check_rows(reduction.rows, options)
+        found = survey(reduction.rows, reduction.options, workers, own_warps)
+        if not (found.set_aside.any() and trusted.all()):
+            return found, reduction
+        trusted = ~found.set_aside
+    _check_rows(rows, options)
+    return survey(rows, options, workers, warps), None
+
+
+def _check_rows(rows: Observations, options: Options) -> None:
+    _check_size(options, rows.site[-1] + 1, varies(rows.X).sum(), max(varies(rows.Y).sum(), 1))
 
 
 def _check_size(options: Options, n_sites: int, n_features: int, n_outputs: int) -> None:

@@ -74,8 +74,12 @@ class FittedModel:
 
     @property
     def kernel_shares(self) -> np.ndarray:
-        """By output."""
-        return np.minimum(self.predictive.committee.shares[1:].sum(axis=0), 1)
+        """By scaled target. A basis's shapes count by their size there."""
+        shares = np.minimum(self.predictive.committee.shares[1:].sum(axis=0), 1)
+        if basis := self.predictive.basis:
+            sizes = basis.loadings**2 + np.finfo(float).tiny
+            return np.minimum(shares @ sizes / sizes.sum(axis=0), 1)
+        return shares
 
     @cached_property
     def joint(self) -> Joint:

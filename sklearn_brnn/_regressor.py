@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -260,7 +261,8 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
             reporting_workers(self.n_jobs, self.n_restarts, self.verbose) as workers,
         ):
             model = fit_model(columns, inputs, targets, weights, names, options, previous, workers)
-        draft._adopt(model)
+        # The user may change their table later. Copied only now, it does not add to the peak memory.
+        draft._adopt(replace(model, runs=model.runs._replace(X=model.runs.X.copy())))
         self.__dict__ = draft.__dict__
         if model.training.is_unfinished():
             warnings.warn(

@@ -61,7 +61,9 @@ def _overview(model: FittedModel, inputs: list[str]) -> Table:
     share, predictive = model.kernel_shares.mean(), model.predictive
     varying = np.zeros(len(model.target_names), dtype=bool)
     if loudness := predictive.noise.loudness:
-        varying[predictive.scales.targets.used] = loudness.coefs.any(axis=1)
+        varying[predictive.scales.targets.used] = loudness.coefs.any(axis=1) @ (
+            predictive.loadings != 0
+        )
     return [
         ["Bayesian-regularized network", f"{len(positions)} training rows"],
         ["Kernel share", f"{share:.0%} Gaussian processes, {1 - share:.0%} networks"],
@@ -69,6 +71,8 @@ def _overview(model: FittedModel, inputs: list[str]) -> Table:
         ["Effective parameters (gamma)", gamma],
         ["Log evidence", f"{best.log_evidence:.1f}"],
         ["Stop reason", stop],
+        *[["Basis", f"{network.n_outputs} outputs stand for {len(varying)} targets"]]
+        * bool(predictive.basis),
         ["Categorical inputs", _listed(inputs, predictive.columns.categorical)],
         ["Logged inputs", _listed(inputs, model.logged_inputs)],
         ["Logged targets", _listed(model.target_names, model.logged_targets)],
@@ -82,9 +86,11 @@ def _overview(model: FittedModel, inputs: list[str]) -> Table:
 def _errors(model: FittedModel) -> Table:
     report = model.diagnostics
     figures = np.column_stack([report.noise_std, report.train_rmse, report.loo_rmse])
+    # Of a curve or a field, evenly spread points are listed.
+    count = MOST_LISTED if model.predictive.basis else len(figures)
+    listed = np.unique(np.linspace(0, len(figures) - 1, count).round().astype(int))
     return [["Target", "Noise std", "Training RMSE", "Leave-one-out RMSE"]] + [
-        [name, *(f"{value:.4g}" for value in row)]
-        for name, row in zip(model.target_names, figures, strict=True)
+        [model.target_names[k], *(f"{value:.4g}" for value in figures[k])] for k in listed
     ]
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
+from .._blocks import compact
 from . import tuning
 from .columns import Columns
 
@@ -81,6 +82,7 @@ def observe(
     mantissa, exponent = np.frexp(merged / mean)
     merged = np.ldexp(np.round(mantissa * 2**30), exponent - 30)
     unit = float(mean * weights.max())
+    merged, counts = compact(merged), compact(counts)
     return Observations(columns.features(X), Y, merged, counts, site, columns, unit), places
 
 

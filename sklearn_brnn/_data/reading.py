@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
-from .._blocks import dense
+from .._blocks import compact, dense
 from .cells import Cells, as_array, columns_of, is_frame, read_cells
 from .columns import Columns, describe_columns
 
@@ -101,7 +101,7 @@ def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
         raise ValueError("Negative values in sample_weight: weights must be zero or more.")
     if not weights.any():
         raise ValueError("Sample weights are all zero: at least one weight must be non-zero.")
-    return weights
+    return compact(weights)
 
 
 def refuse_cells(bad: Any, table: Any, names: Any, problem: str) -> None:

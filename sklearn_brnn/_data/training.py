@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._blocks import compact, with_ones
 from . import tuning
 from .completion import Completion, fit_completion
 from .observations import Observations
@@ -20,10 +21,11 @@ class TrainingSet(NamedTuple):
     variance among the readings of one site, measured with `within_dof` degrees of freedom, and
     `scatter` has each row's distance from its site's mean. `log_density` turns a member's evidence
     into a log density of y in its own units. `hole_variance` is what each feature has lost of its
-    variance by having its holes filled.
+    variance by having its holes filled. `inputs` holds Z as a network reads it, so that a long
+    table is not held twice.
     """
 
-    Z: np.ndarray
+    inputs: np.ndarray
     T: np.ndarray
     factor: np.ndarray
     weight: np.ndarray
@@ -36,6 +38,10 @@ class TrainingSet(NamedTuple):
     categorical: np.ndarray
     log_density: float
     hole_variance: np.ndarray | float = 0.0
+
+    @property
+    def Z(self) -> np.ndarray:
+        return self.inputs[:-1].T
 
 
 class HeldOut(NamedTuple):
@@ -80,7 +86,7 @@ def feature_groups(rows: Observations, inputs: Scale) -> tuple[np.ndarray, np.nd
 
 
 def scaled_sites(rows: Observations, inputs: Scale) -> tuple[np.ndarray, Completion, np.ndarray]:
-    """The features of each site with holes filled, what filled them, and the variance lost."""
+    """The sites' `inputs` with holes filled, what filled them, and the variance lost."""
     starts = rows.site_starts
     Z = inputs.apply(rows.X if len(starts) == len(rows.X) else rows.X[starts])
     completion = fit_completion(Z, *feature_groups(rows, inputs))
@@ -88,13 +94,13 @@ def scaled_sites(rows: Observations, inputs: Scale) -> tuple[np.ndarray, Complet
     lost[holed] = np.nanvar(Z[:, holed], axis=0)
     Z = _snap(completion.fill(Z))
     lost[holed] = np.maximum(lost[holed] - Z[:, holed].var(axis=0), 0)
-    return Z, completion, lost
+    return with_ones(Z), completion, lost
 
 
 def pool(
     rows: Observations,
     scales: Scales,
-    Z: np.ndarray,
+    inputs: np.ndarray,
     noise_std: np.ndarray,
 ) -> TrainingSet:
     """Replace the readings of each site by their mean.
@@ -127,8 +133,8 @@ def pool(
     log_density = (log_density - log_sum(2 * np.pi * np.e * within, within_dof)) / 2
     log_density += log_sum(slopes, counts)
     return TrainingSet(
-        Z, _snap(T), factor, weight, known, infers, within * infers, within_dof * infers, scatter,
-        *feature_groups(rows, scales.inputs), log_density,
+        inputs, _snap(T), *map(compact, (factor, weight, known)), infers, within * infers,
+        within_dof * infers, compact(scatter), *feature_groups(rows, scales.inputs), log_density,
     )  # fmt: skip
 
 

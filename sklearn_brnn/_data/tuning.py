@@ -34,3 +34,12 @@ FACTOR_ROUNDS = 4
 
 # Refits for held-out predictions. Each still sees most of the table, so it resembles the real fit.
 FOLDS = 5
+
+# The spreads of neighbouring points on a curve seldom differ by this factor, all of a sudden.
+UNIT_JUMP = 3.0
+# A shape with less than this share of the first one's variance is lost in a Gram matrix's rounding.
+LEAST_SHAPE = 1e-13
+# Holes in curves are filled at this many ranks, in this many rounds at each. Starting at a high
+# rank would take the first guess for a shape.
+FILLING_RANKS = 8
+FILLING_ROUNDS = 4

@@ -78,6 +78,15 @@ QUADRATIC = Family("gaussian", (0, 1, 1, 1, 0), tuning.NOISE_PULL)
 LINEAR = Family("gaussian", (0, 1, 0, 0, 0), tuning.NOISE_PULL)
 
 
+def usual_length(n_groups: int) -> float:
+    return np.log(max(n_groups, 1)) / 2
+
+
+def start_at(n_groups: int, length_offset: float, noise: float) -> np.ndarray:
+    lengths = np.full(n_groups, usual_length(n_groups) + length_offset)
+    return np.array([*lengths, 0, noise, 0, *[tuning.TERM_CENTRE] * 3, 0])
+
+
 class Evidence:
     """Minus the log posterior of the hyperparameters, with its gradient.
 
@@ -95,14 +104,6 @@ class Evidence:
         for group, part in enumerate(self._parts):
             pdist(sample.Z[:, sample.groups == group], "sqeuclidean", out=part)
         self._in_group = sample.groups[:, None] == np.arange(self.n_groups)
-
-    def start(self, length_offset: float, noise: float) -> np.ndarray:
-        lengths = np.full(self.n_groups, self.usual_length + length_offset)
-        return np.array([*lengths, 0, noise, 0, *[tuning.TERM_CENTRE] * 3, 0])
-
-    @property
-    def usual_length(self) -> float:
-        return np.log(max(self.n_groups, 1)) / 2
 
     def __call__(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
         evidence, gradient = self.log_evidence(theta)
@@ -169,7 +170,7 @@ class Evidence:
     def log_prior(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
         sample, n_groups = self.sample, self.n_groups
         offsets, gradient = theta.copy(), np.zeros_like(theta)
-        offsets[:n_groups] -= self.usual_length
+        offsets[:n_groups] -= usual_length(n_groups)
         offsets[TERMS] -= tuning.TERM_CENTRE
         # The lengths share a level, which is integrated out.
         common, own = tuning.LENGTH_LEVEL_SPREAD**2, tuning.LENGTH_SPREAD**2
@@ -203,12 +204,12 @@ def maximize(
 ) -> Optimum:
     evidence, optima = Evidence(family, sample), []
     # The bounds only keep trial steps from overflowing.
-    lengths = (-6, 9) if family.has_bump else (evidence.usual_length,) * 2
+    lengths = (-6, 9) if family.has_bump else (usual_length(evidence.n_groups),) * 2
     bounds = [lengths] * evidence.n_groups + [(np.log(tuning.MIN_NOISE), 9)] * 2 + [(-20, 9)] * 5
     options = {"ftol": tolerance, "maxiter": tuning.MAX_STEPS, "maxcor": 20}
     for start in starts if family.has_bump else starts[:1]:
         result = minimize(
-            evidence, evidence.start(*start), method="L-BFGS-B", jac=True, bounds=bounds,
+            evidence, start_at(evidence.n_groups, *start), method="L-BFGS-B", jac=True, bounds=bounds,
             options=options,
         )  # fmt: skip
         optima.append(Optimum(result.x, -result.fun, start))

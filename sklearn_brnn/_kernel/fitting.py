@@ -9,7 +9,7 @@ from .._cholesky import invert_lower
 from .._data.scale import centre_and_spread, is_wild, varies
 from .._data.training import HeldOut, TrainingSet, folds, thinned
 from . import tuning
-from .evidence import JITTER, KAPPA, LENT, NOISE, Family, Optimum, Sample, maximize
+from .evidence import JITTER, KAPPA, LENT, NOISE, ROUGH, Family, Optimum, Sample, maximize, start_at
 from .process import Process, with_loans
 
 
@@ -103,6 +103,14 @@ def refitted(fit: FittedProcess) -> FittedProcess:
         mean[left_out, 0] = process.level + process.unit * honest_mean[left_out]
         variance[left_out, 0] = process.unit**2 * honest_variance[left_out]
     return fit._replace(held_out=fit.held_out._replace(mean=mean, variance=variance))
+
+
+def generic_misses(Z: np.ndarray, T: np.ndarray) -> np.ndarray:
+    """Leave-one-out misses of many centred targets at once, under hyperparameters from the prior."""
+    ones, groups = np.ones(len(Z)), np.arange(Z.shape[1])
+    sample = Sample(Z, ones, ones, 0 * ones, 0 * ones, 0, groups, groups < 0)
+    whitener = _condition(ROUGH, start_at(len(groups), *tuning.STARTS[0]), sample)[0]
+    return whitener.T @ (whitener @ T) / np.einsum("ij,ij->j", whitener, whitener)[:, None]
 
 
 def _standard(values: np.ndarray, hole_variance: float) -> tuple[float, float]:

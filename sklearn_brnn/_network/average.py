@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import block_diag
 
+from .._blocks import with_ones
 from .._data.training import mixed_covariance
 from .._program import Program
 from .curvature import Posterior
-from .layers import ACTIVATIONS, Network, Trace, with_ones
+from .layers import ACTIVATIONS, Network, Trace
 
 
 @dataclass(frozen=True)

@@ -48,13 +48,6 @@ ACTIVATIONS = {
 }
 
 
-def with_ones(X: np.ndarray) -> np.ndarray:
-    """Turn (rows, inputs) into the (inputs + 1, rows) that a network reads."""
-    inputs = np.ones((X.shape[1] + 1, len(X)))
-    inputs[:-1] = X.T
-    return inputs
-
-
 @dataclass(frozen=True)
 class Network:
     """The widths of all layers, inputs and outputs included, and the hidden activation.

@@ -151,9 +151,10 @@ class Race:
             self._advance(task, going, length)
             self.done += length
             now, going = _standing(task, self._field(), probes), self._marked(GOING)
-            # Nothing is gained by settling more finely than so few rows can determine.
-            enough = tuning.SETTLED * self.limits.tol if is_whole else tuning.GROWN * now.leverage
-            settled = now.moved_since(before) < enough
+            if is_whole:
+                settled = now.moved_since(before) < tuning.SETTLED * self.limits.tol
+            else:
+                settled = np.mean(now.noise / before.noise) > 1 - tuning.SLOW_GAIN
             if is_whole and any(
                 self.restarts[index].state.hold > -tuning.WINDOW for index in going
             ):

@@ -43,7 +43,7 @@ LEG_GROWTH = 0.25
 PROBES = 256
 PROBE_STEP = 0.2
 # They have settled if a leg changes them by this multiple of `tol`, in squared errors.
-SETTLED = 4.0
+SETTLED = 3.0
 # Ranks still change after a cut, so this many restarts stay unless all are behind the processes.
 FEWEST_KEPT = 3
 # On this many rows, half as many restarts average nearly as well. Pairs of them run a heat first.
@@ -53,9 +53,9 @@ HOPED_LEGS = 4
 # A long table's rows grow by this factor, from no fewer than this many for each weight.
 GROWTH = 5
 ROWS_PER_WEIGHT = 3
-# They grow once a leg changes the predictions by this multiple of their variance on so few rows,
-# and at the latest after this share of `max_iter`.
-GROWN = 1.0
+# They grow once a leg lowers the squared error by less than this share, and at the latest after
+# this share of `max_iter`.
+SLOW_GAIN = 0.1
 LAST_GROWTH = 0.8
 
 # The linearized leave-one-out is optimistic where gamma is above this share of the residuals.

@@ -38,7 +38,14 @@ class WeightSpace(Curvature):
 
     def __init__(self, point: Point, precisions: Precisions) -> None:
         super().__init__(point, precisions)
+        data = point.data
+        information = data.n_rows * (precisions.beta * data.target_variance).max()
+        self._single = data.allows_single and information < tuning.SINGLE_INFORMATION
         self.gram = self._gram()
+        if self._single and np.isnan(self._inverse[1]).any():  # Rounding made it indefinite.
+            del self._inverse
+            self._single = False
+            self.gram = self._gram()
 
     def _scaled_jacobian(
         self, rows: slice, trace: Trace, output: int, dtype: type = np.float64
@@ -47,17 +54,12 @@ class WeightSpace(Curvature):
         return trace.outer_products(deltas, dtype)
 
     def _output_gram(self, output: int) -> np.ndarray:
-        data = self.point.data
-        single = data.allows_single and (
-            data.n_rows * self.precisions.beta[:, output].max() * data.target_variance[output]
-            < tuning.SINGLE_INFORMATION
-        )
-        dtype = np.float32 if single else np.float64
+        dtype = np.float32 if self._single else np.float64
         blocks = (self._scaled_jacobian(*block, output, dtype) for block in self.point.traces())
         gram = gram_of_rows(next(blocks)).astype(float, copy=False)
         for jacobian in blocks:
             gram += gram_of_rows(jacobian)
-        if single:
+        if self._single:
             diagonal(gram)[:] *= 1 + tuning.SINGLE_JITTER
         return gram
 

@@ -23,13 +23,15 @@ class Basis(NamedTuple):
     """The scaled targets are the committee's outputs @ `loadings`.
 
     The `omitted` shapes have amounts of variance 1 that the inputs do not predict. What no shape
-    explains is noise, of variance `scatter` by target. It also blurs the loadings, as it would any
-    regression's: by `leverage` @ [1, outputs squared] times itself.
+    explains has the variance `unexplained` by target. It is noise, of which `scatter` is the part that
+    the user did not state. It also blurs the loadings, as it would any regression's: by `leverage` @
+    [1, outputs squared] times itself.
     """
 
     loadings: np.ndarray
     omitted: np.ndarray
     scatter: np.ndarray
+    unexplained: np.ndarray
     leverage: np.ndarray
 
     def _blur(self, mean: np.ndarray) -> np.ndarray:
@@ -39,7 +41,7 @@ class Basis(NamedTuple):
         """From the committee's (rows, [mean, variance, noise], outputs) to the targets'."""
         mean, variance, noise = moments.swapaxes(0, 1)
         variance = variance @ self.loadings**2 + (self.omitted**2).sum(axis=0)
-        variance += np.outer((self._blur(mean) ** 2).sum(axis=1), self.scatter)
+        variance += np.outer((self._blur(mean) ** 2).sum(axis=1), self.unexplained)
         return np.stack([mean @ self.loadings, variance, self.noise(noise)], axis=1)
 
     def noise(self, of_outputs: np.ndarray) -> np.ndarray:
@@ -48,7 +50,7 @@ class Basis(NamedTuple):
     def own_pull(self, amounts: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """How far training rows have drawn the shapes toward their own scaled targets."""
         leverage = np.minimum((self._blur(amounts) ** 2).sum(axis=1, keepdims=True), 0.5)
-        left = np.nan_to_num(targets - amounts @ self.loadings) * (self.scatter > 0)
+        left = np.nan_to_num(targets - amounts @ self.loadings) * (self.unexplained > 0)
         return left * leverage / (1 - leverage)
 
     def sources(self, mean: np.ndarray, waves: np.ndarray, wanted: np.ndarray) -> Iterator[Source]:
@@ -57,5 +59,5 @@ class Basis(NamedTuple):
         for key, shape in enumerate(self.omitted[:, wanted], start=first):
             yield Source(key, waves, 0 * ones, slice(None), shape)
         for place, k in enumerate(wanted.tolist()):
-            key, std = first + len(self.omitted) + k, np.sqrt(self.scatter[[k]])
-            yield Source(key, blur, ones, slice(place, place + 1), std)
+            key, factors = first + len(self.omitted) + k, blur * np.sqrt(self.unexplained[k])
+            yield Source(key, factors, self.scatter[k] * ones, slice(place, place + 1), ones[:1])

@@ -64,7 +64,7 @@ def diagnose(
         loo, given.set_aside, marked,
     )  # fmt: skip
     intervals = _loo_interval(predictive, pilot, held_out, fitted, given)
-    return diagnostics, Runs(given.X.copy(), given.Y.copy(), used, intervals)
+    return diagnostics, Runs(given.X, given.Y, used, intervals)
 
 
 def _noise_std(

@@ -1,5 +1,7 @@
 """A committee and what the survey found, put together as a predictive distribution."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from .._blocks import by_blocks
@@ -12,14 +14,13 @@ from .._posterior.noise import Noise
 from .._posterior.predictive import Predictive
 from . import tuning
 from .calibration import calibrate
-from .pilot import Pilot
 from .survey import Survey
 
 
 def assemble(
     survey: Survey, committee: Committee, held_out: HeldOut
 ) -> tuple[Predictive, np.ndarray]:
-    """Also the scaled noise variance of each site and output, at a weight of 1."""
+    """It has no shift yet. Also the scaled noise variance of each site and output, at a weight of 1."""
     pilot = survey.pilot
     options, rows = pilot.options, pilot.rows
     inflation, dof, noise, plain_noise, loudness = calibrate(pilot, held_out)
@@ -30,10 +31,9 @@ def assemble(
     stated = np.nan_to_num(options.noise_std) / np.sqrt(rows.weight_unit)
     of_new_rows = Noise(noise, loudness, stated, rows.weight_unit, _typical_weight(rows))
     by_site = of_new_rows._replace(variance=plain_noise).inferred(pilot.training.Z, held_out.mean)
-    shift = _mean_shift(pilot, held_out, by_site.mean(axis=0) / of_new_rows.typical_weight)
     return Predictive(
         rows.columns, pilot.scales, pilot.completion, committee, _doubts(survey, committee),
-        of_new_rows, inflation, dof, shift, options.bounds,
+        of_new_rows, inflation, dof, np.zeros_like(dof), options.bounds,
     ), by_site  # fmt: skip
 
 
@@ -44,16 +44,21 @@ def _typical_weight(rows: Observations) -> float:
     return float(1 / np.average(np.minimum(variances, largest), weights=rows.counts))
 
 
-def _mean_shift(pilot: Pilot, held_out: HeldOut, noise: np.ndarray) -> np.ndarray:
+def with_mean_shift(
+    predictive: Predictive, rows: Observations, held_out: HeldOut, noise: np.ndarray
+) -> Predictive:
     """A warp that the user did not ask for must not turn the mean into the median."""
-    targets, rows = pilot.scales.targets, pilot.rows
+    targets, noise = predictive.scales.targets, noise.mean(axis=0, keepdims=True)
+    if not targets.warped:
+        return predictive
+    noise = predictive.basis.noise(noise) if predictive.basis else noise
+    predicted = (targets.stretch(predictive.expanded(held_out.mean)) + targets.centre)[rows.site]
+    spread = targets.stretch(np.sqrt(noise / predictive.noise.typical_weight))[0]
     shift = np.zeros(len(targets.used))
-    predicted = (targets.stretch(held_out.mean) + targets.centre)[rows.site]
-    spread = targets.stretch(np.sqrt(noise)[None])[0]
-    for k, warp in targets.warped if pilot.options.network.log_scale == "auto" else ():
+    for k, warp in targets.warped:
         seen = ~np.isnan(rows.Y[:, k])
         shift[k] = warp.mean_shift(rows.Y[seen, k], predicted[seen, k], spread[k] ** 2)
-    return shift[targets.used] / targets.divisor
+    return replace(predictive, shift=shift[targets.used] / targets.divisor)
 
 
 def _doubts(survey: Survey, committee: Committee) -> tuple[Doubt, ...]:

@@ -6,12 +6,13 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.stats import gmean
 
+from .._blocks import compact
 from .._data.scale import Scale, Scales
 from .._data.training import HeldOut
 from .._network.assessment import form_average, is_optimistic, refitted
 from .._network.average import NetworkAverage
 from .._network.data import NetworkData
-from .._network.layers import Network, with_ones
+from .._network.layers import Network
 from .._network.levenberg_marquardt import Restart
 from .._network.likelihoods import Gaussian, Student
 from .._network.priors import PRIORS
@@ -124,7 +125,7 @@ def _task(pilot: Pilot, earlier: EarlierFit | None) -> tuple[Task, np.ndarray]:
     targets = np.ascontiguousarray(np.nan_to_num(training.T).T)
     floor_dof = np.where(training.infers_noise, training.within_dof, STATED_DOF)
     data = NetworkData(
-        with_ones(training.Z), targets, weights.T.copy(), training.groups, bounds, floor_dof,
+        training.inputs, targets, compact(weights).T, training.groups, bounds, floor_dof,
         training.hole_variance,
     )  # fmt: skip
     return Task(
@@ -182,11 +183,13 @@ class _OwnError:
         own = targets.undo(T[rows.site] + pilot.training.scatter) - targets.undo(T)[rows.site]
         warped = (targets.stretch(np.nan_to_num(T)) + targets.centre)[:, used]
         by_site = np.add.reduceat(weights, rows.site_starts)
-        return cls(targets, warped.T, by_site.T, np.nansum(weights * own[:, used] ** 2, axis=0))
+        return cls(
+            targets, warped.T, compact(by_site).T, np.nansum(weights * own[:, used] ** 2, axis=0)
+        )
 
     def take(self, rows: np.ndarray) -> Self:
         weights = self.weights[:, rows]
-        weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
+        weights = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
         return replace(self, warped=self.warped[:, rows], weights=weights)
 
     def __call__(self, residuals: np.ndarray) -> np.ndarray:

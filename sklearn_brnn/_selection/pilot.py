@@ -75,8 +75,8 @@ class Pilot:
 
     @_Once
     def _pooled(self) -> TrainingSet:
-        Z, _, lost = self._sites
-        pooled = pool(self._readings, self.scales, Z, self.options.noise_std)
+        inputs, _, lost = self._sites
+        pooled = pool(self._readings, self.scales, inputs, self.options.noise_std)
         return pooled._replace(hole_variance=lost)
 
     @_Once

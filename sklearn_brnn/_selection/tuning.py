@@ -88,3 +88,24 @@ MIN_DOF = 3.0
 HIDDEN_NOISE = 6.0
 # The weight of a typical row ignores this share of the rows, those with the least weight.
 LIGHTEST_ROWS = 0.05
+
+# Fewer related targets are quick to fit one by one, which lets each have its own logarithm.
+FEWEST_RELATED = 12
+# A target that lacks this share of its cells is left to borrow from the others.
+MOST_MISSING = 0.5
+# A target is related if the others leave less than this share of its variance: the first figure if
+# the inputs predict what they leave, and the second if it looks like noise.
+MOST_UNIQUE = (0.02, 0.5)
+# The inputs predict it if a process that was not tuned leaves less than this share of it.
+PREDICTABLE = 0.8
+# Shapes are tried this many at a time, up to this many, while they lower the held-out squared error
+# by this share.
+SHAPES_AT_ONCE = 4
+MOST_SHAPES = 32
+SMALL_GAIN = 0.03
+# A pilot seems to explain up to this share of pure noise, over the root of the rows.
+LUCKY_GAIN = 1.5
+# A fit that must interpolate keeps all shapes with more than this share of the variance.
+EXACT_REMAINDER = 1e-11
+# An amount counts as missing if holes make its variance this many times that in a typical row.
+MOST_DOUBT = 10.0

@@ -24,8 +24,8 @@ def choose_warps(rows: Observations, options: Options, workers: Workers) -> Pilo
     """A pilot of the rows, under the warps that were asked for or that predict best."""
     log_scale = options.network.log_scale
     warps = Warps(
-        _requested(rows.X, log_scale in ("inputs", "both")),
-        _requested(rows.Y, log_scale in ("targets", "both")),
+        requested_warps(rows.X, log_scale in ("inputs", "both")),
+        requested_warps(rows.Y, log_scale in ("targets", "both")),
     )
     whole, sample = Pilot(rows, warps, options, workers), _sample(rows)
     if not varies(sample.Y).any():
@@ -49,7 +49,7 @@ def with_stand_ins(pilot: Pilot, rows: Observations) -> Observations:
     return rows if np.array_equal(Y, rows.Y, equal_nan=True) else rows._replace(Y=Y)
 
 
-def _requested(table: np.ndarray, logged: bool) -> tuple[Warp, ...]:
+def requested_warps(table: np.ndarray, logged: bool) -> tuple[Warp, ...]:
     positive = (np.fmin.reduce(table) > 0) & logged
     return tuple(Logarithm.of(c) if p else Warp() for c, p in zip(table.T, positive, strict=True))
 

@@ -41,7 +41,7 @@ SCHEMA: dict[str, tuple[type, str]] = {
         Predictive,
         "columns scales completion committee doubts noise inflation dof shift bounds basis",
     ),
-    "basis": (Basis, "loadings omitted scatter leverage"),
+    "basis": (Basis, "loadings omitted scatter unexplained leverage"),
     "columns": (Columns, "kinds levels"),
     "scales": (Scales, "inputs targets"),
     "scale": (Scale, "used warps centre spread"),

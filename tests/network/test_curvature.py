@@ -5,11 +5,12 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import multivariate_normal, multivariate_t
 
+from sklearn_brnn._blocks import with_ones
 from sklearn_brnn._network import tuning
 from sklearn_brnn._network.curvature import Precisions
 from sklearn_brnn._network.data import NetworkData, Point
 from sklearn_brnn._network.forms import curvature_at
-from sklearn_brnn._network.layers import Network, Trace, with_ones
+from sklearn_brnn._network.layers import Network, Trace
 from sklearn_brnn._network.leave_one_out import leave_one_out
 from sklearn_brnn._network.likelihoods import Gaussian, Student
 from sklearn_brnn._network.priors import RelevancePrior, SharedPrior

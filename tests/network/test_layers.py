@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from sklearn_brnn._blocks import with_ones
 from sklearn_brnn._cholesky import Cholesky
-from sklearn_brnn._network.layers import ACTIVATIONS, Network, Trace, with_ones
+from sklearn_brnn._network.layers import ACTIVATIONS, Network, Trace
 
 from . import textbook
 

@@ -1,0 +1,81 @@
+"""The principal shapes of a table whose rows are curves or fields, and whose cells may be missing."""
+
+import numpy as np
+
+from . import tuning
+from .training import folds
+
+
+def common_spreads(spreads: np.ndarray) -> np.ndarray:
+    """Neighbouring columns share a spread, unless theirs jump as a change of units would make them.
+
+    Scaling each by its own would blow up the flat tails of a peak.
+    """
+    steps, jump = np.diff(np.log(spreads)), np.log(tuning.UNIT_JUMP)
+    bends = np.abs(np.diff(np.pad(steps, 1, mode="reflect")))
+    breaks = (np.abs(steps) > jump) & (np.maximum(bends[:-1], bends[1:]) > jump)
+    stretch = np.append(0, np.cumsum(breaks))
+    largest = np.maximum.reduceat(spreads, np.flatnonzero(np.append(True, breaks)))[stretch]
+    squares = np.bincount(stretch, (spreads / largest) ** 2) / np.bincount(stretch)
+    return largest * np.sqrt(squares[stretch])
+
+
+def leading_shapes(T: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Squared singular values and right singular vectors, as rows, from the smaller Gram matrix."""
+    wide = len(T) < T.shape[1]
+    squares, vectors = np.linalg.eigh(T @ T.T if wide else T.T @ T)
+    count = min(count, np.count_nonzero(squares > tuning.LEAST_SHAPE * squares[-1]))
+    squares, vectors = squares[::-1][:count], vectors.T[::-1][:count]
+    shapes = vectors @ T / np.sqrt(squares)[:, None] if wide else vectors
+    # A sign that does not hang on rounding. The ramp breaks the tie in an antisymmetric shape.
+    signs = np.where(shapes @ np.exp(np.linspace(0, 1, T.shape[1])) < 0, -1, 1)
+    return squares, shapes * signs[:, None]
+
+
+def infer_amounts(T: np.ndarray, shapes: np.ndarray, ridge: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each row's regression on the shapes over its seen cells, and the variances for unit noise."""
+    seen, count = ~np.isnan(T), len(shapes)
+    grams = (seen @ (shapes[:, None] * shapes).reshape(count**2, -1).T).reshape(-1, count, count)
+    inverses = np.linalg.inv(grams + np.diag(ridge))
+    amounts = np.einsum("nij,nj->ni", inverses, np.nan_to_num(T) @ shapes.T)
+    return amounts, np.einsum("nii->ni", inverses)
+
+
+def filled(T: np.ndarray, most: int) -> np.ndarray:
+    """Holes at their mean under probabilistic PCA (Tipping and Bishop), of ever higher rank."""
+    holes, table = np.isnan(T), np.nan_to_num(T)
+    ranks = np.unique(np.geomspace(1, most, tuning.FILLING_RANKS).round().astype(int))
+    for rank in np.repeat(ranks, tuning.FILLING_ROUNDS) if holes.any() else ():
+        centred = table - (mean := table.mean(axis=0))
+        squares, shapes = leading_shapes(centred, rank)
+        left = max(np.sum(centred**2) - squares.sum(), tuning.LEAST_SHAPE * squares[0])
+        noise = left / max(min(len(T) - 1, T.shape[1]) - len(squares), 1)
+        table[holes] = (mean + infer_amounts(T - mean, shapes, noise / squares)[0] @ shapes)[holes]
+    return table
+
+
+def misses_by_others(T: np.ndarray, most: int) -> tuple[np.ndarray, int]:
+    """Each cell minus what the rest of its row says of it, at the rank that does this best.
+
+    The shapes come from other rows. For given shapes, leaving out a column divides its residual by
+    one minus its leverage.
+    """
+    masks = folds(len(T))
+    means = [T[~out].mean(axis=0) for out in masks]
+    bases = [
+        leading_shapes(T[~out] - mean, most)[1] for out, mean in zip(masks, means, strict=True)
+    ]
+    left = [T[out] - mean for out, mean in zip(masks, means, strict=True)]
+    free, misses = np.ones((len(masks), T.shape[1])), np.empty_like(T)
+    best = np.inf, misses, 0
+    for rank in range(min(map(len, bases)) + 1):
+        for out, basis, residuals, room in zip(masks, bases, left, free, strict=True):
+            if rank:
+                residuals -= np.outer(residuals @ basis[rank - 1], basis[rank - 1])
+                room -= basis[rank - 1] ** 2
+            misses[out] = residuals / np.maximum(room, tuning.LEAST_SHAPE)
+        # Logarithms keep one unrelated column from deciding for all.
+        loss = np.log(np.mean(misses**2, axis=0) + tuning.LEAST_SHAPE).mean()
+        if loss < best[0]:
+            best = loss, misses.copy(), rank
+    return best[1:]
