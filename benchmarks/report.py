@@ -9,6 +9,7 @@ from scipy.stats import gmean
 
 from sklearn_brnn.datasets import load_peeling
 
+from .optima import PROBLEMS
 from .peers import PEERS
 from .problems import SET_ASIDE
 from .records import IMAGES, RESULTS
@@ -188,6 +189,77 @@ def beside_the_paper() -> dict[str, pd.DataFrame]:
     }
 
 
+def decision_tables() -> dict[str, pd.DataFrame]:
+    design, joint, curves = (
+        pd.read_csv(RESULTS / f"{n}.csv") for n in ("design", "joint", "curves")
+    )
+    runs, explored = (design[design["goal"] == goal] for goal in ("minimize", "explore"))
+    methods = {"brnn": "Ours", "peer": "Peer", "hypercube": "Hypercube"}
+    gaps = runs.pivot_table("value", "problem", "method", "median").loc[
+        list(PROBLEMS), list(methods)
+    ]
+    gaps = gaps.map(lambda gap: f"{gap:.2g}" if np.isfinite(gap) else "none feasible")
+    limits = [problem(np.array(problem.bounds).T).shape[1] - 1 for problem in PROBLEMS.values()]
+    errors = explored.pivot_table("value", "problem", "method", gmean)
+    ratios = errors["brnn"] / errors["hypercube"]
+    ratios["Geometric mean"] = gmean(ratios)
+
+    pairs = joint[joint["check"] == "differences"].pivot_table("value", "problem", "figure")
+    by_suite = 100 * pairs.groupby(pairs.index.str.split(":").str[0].map(SUITES)).agg(
+        ["mean", "min"]
+    )
+    titles = {"far": "Far pairs", "near": "Near pairs", "in_domain": "In the domain"}
+    held = {
+        title: by_suite[name].apply("{0[mean]:.0f} ({0[min]:.0f})".format, axis=1)
+        for name, title in titles.items()
+    }
+    sobol = joint[joint["check"] == "sobol"].pivot_table("value", "problem", "figure")
+    ours, peer = (
+        curves[curves["method"] == m].groupby("problem") for m in ("brnn", "gp_on_components")
+    )
+    return {
+        "optimizing": gaps.rename(columns=methods).assign(Limits=limits).rename_axis("Problem"),
+        "exploring": ratios.to_frame("Error over the hypercube's").rename_axis("Simulator"),
+        "differences": pd.DataFrame(held).rename_axis("Set aside"),
+        "sobol": pd.DataFrame(
+            {"95% cover": 100 * sobol["cover"], "Mean width": sobol["width"]}
+        ).rename_axis("Function, runs per input"),
+        "curve_errors": pd.DataFrame(
+            {
+                "Shapes": ours["outputs"].max().astype(int),
+                "Over the GP's": ours["rmse"].mean() / peer["rmse"].mean(),
+                "95% cover": 100 * ours["cover95"].mean(),
+            }
+        ).rename_axis("Problem"),
+    }
+
+
+def plot_time_and_error(rows: pd.DataFrame) -> None:
+    rows = rows.join(
+        rows["Case"].str.split("/", expand=True).set_axis(["problem", "method", "n"], axis=1)
+    )
+    figure, grid = plt.subplots(2, 2, figsize=(9, 6.4), sharex=True, layout="constrained")
+    for axes, (problem, own) in zip(
+        grid.T, rows.astype({"n": int}).groupby("problem"), strict=True
+    ):
+        for ax, kind in zip(axes, ("seconds", "error"), strict=True):
+            table = own[own["Figure"] == kind].pivot(index="n", columns="method", values="Value")
+            for method in filter(table.columns.__contains__, NAMES):
+                ax.loglog(
+                    table[method],
+                    "o-",
+                    ms=4,
+                    lw=2.5 if method == "brnn" else 1,
+                    label=NAMES[method],
+                )
+        axes[0].set_title(problem)
+        axes[1].set_xlabel("Rows")
+    grid[0, 0].set_ylabel("Seconds to fit")
+    grid[1, 0].set_ylabel("Test RMSE over the target's spread")
+    grid[1, 0].legend()
+    figure.savefig(IMAGES / "time_and_error.png", dpi=100)
+
+
 def other_tables() -> dict[str, pd.DataFrame]:
     robustness, study, mesh, speed = (
         pd.read_csv(RESULTS / f"{name}.csv").rename(columns=str.capitalize)
@@ -204,16 +276,22 @@ def other_tables() -> dict[str, pd.DataFrame]:
     ratios = robustness.query("Check == 'leave_one_out'")["Value"]
     close = {"Problems": [len(ratios)], "Within 25%": [int(ratios.between(0.75, 1.25).sum())]}
     tables["leave_one_out"] = pd.DataFrame(close).set_index("Problems")
+    plot_time_and_error(speed[speed["Part"] == "time_and_error"])
+    speed["Part"] = speed["Part"].replace(
+        ["short_tables", "long_tables", "naval", "curves"], "release"
+    )
     for part, rows in speed.groupby("Part"):
         tables[part] = rows.set_index("Case")[["Figure", "Value"]]
-        if part in ("iteration", "time_to_error"):
+        if part in ("iteration", "time_to_error", "release", "field"):
             wide = rows.pivot(index="Case", columns="Figure", values="Value")
             tables[part] = wide.loc[rows["Case"].unique(), rows["Figure"].unique()]
     return tables
 
 
 def main() -> None:
-    tables = accuracy_tables() | lab_tables() | beside_the_paper() | other_tables()
+    tables = (
+        accuracy_tables() | lab_tables() | decision_tables() | beside_the_paper() | other_tables()
+    )
     marked = re.compile(r"(<!-- table (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
     for page in [*IMAGES.parent.glob("*.md"), IMAGES.parents[1] / "README.md"]:
         text = page.read_text("utf-8")

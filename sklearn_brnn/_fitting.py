@@ -19,7 +19,8 @@ from ._report.diagnostics import GivenRows, diagnose
 from ._selection.assembly import assemble, with_mean_shift
 from ._selection.members import form_committee
 from ._selection.networks import EarlierFit
-from ._selection.reduction import Reduction, reduce_targets
+from ._selection.rank import reduce_targets
+from ._selection.reduction import Reduction
 from ._selection.survey import Survey, survey
 
 HUGE_SPARSE_CELLS = 10**8
@@ -77,10 +78,10 @@ def _survey(
 ) -> tuple[Survey, Reduction | None]:
     """Slips may have bent the shapes of a basis. It is then found once more, without them."""
     trusted = np.ones(len(rows.X), dtype=bool)
-    while not warps and (reduced := reduce_targets(rows, options, workers, trusted)):
-        reduction, own_warps = reduced
+    while not warps and (trial := reduce_targets(rows, options, workers, trusted)):
+        reduction = trial.reduction
         _check_rows(reduction.rows, options)
-        found = survey(reduction.rows, reduction.options, workers, own_warps)
+        found = survey(reduction.rows, reduction.options, workers, trial.warps, trial.optima)
         if not (found.set_aside.any() and trusted.all()):
             return found, reduction
         trusted = ~found.set_aside

@@ -261,7 +261,7 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
             reporting_workers(self.n_jobs, self.n_restarts, self.verbose) as workers,
         ):
             model = fit_model(columns, inputs, targets, weights, names, options, previous, workers)
-        # The user may change their table later. Copied only now, it does not add to the peak memory.
+        # The user may change their table later. Copied only now, it adds nothing to the peak.
         draft._adopt(replace(model, runs=model.runs._replace(X=model.runs.X.copy())))
         self.__dict__ = draft.__dict__
         if model.training.is_unfinished():

@@ -67,6 +67,14 @@ def lab_table(n_rows=80, seed=0, noise=0.05):
     return frame, y + noise * rng.standard_normal(n_rows)
 
 
+def curves(n_rows=30, noise=0.0, seed=0, n_points=24):
+    """A decaying wave by amplitude and frequency."""
+    rng = np.random.default_rng(seed)
+    X, t = rng.random((n_rows, 2)), np.linspace(0.1, 3, n_points)
+    Y = (1 + X[:, :1]) * np.exp(-t / 2) * np.cos((2 + X[:, 1:]) * t)
+    return X, Y + noise * rng.standard_normal(Y.shape)
+
+
 def central_differences(function, X, step=1e-5):
     """With the inputs on the last axis."""
     steps = step * np.eye(X.shape[1])

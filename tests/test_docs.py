@@ -30,9 +30,10 @@ def test_the_pipeline_agrees_with_max_scaling():
     assert_allclose(example["search"].predict(X), example["direct"].predict(X), rtol=1e-6)
 
 
-def test_the_engineers_surrogate_is_accurate():
+def test_the_engineer_finds_the_lightest_beam():
     example = runpy.run_path(str(ROOT / "docs/examples/surrogate.py"))
-    assert example["error"].max(axis=None) < 0.03
+    # The optimum is the widest and tallest beam of aluminium, with a wall of 2.37 mm.
+    assert example["best"]["mass_kg"].item() < 1.02 * 2.242
     assert "subroutine beam" in Path("beam.f90").read_text("utf-8")
 
 
@@ -49,6 +50,7 @@ def test_coarse_runs_cut_the_error_of_the_fine_ones():
         "README.md",
         "docs/guide.md",
         "docs/tables.md",
+        "docs/decisions.md",
         "docs/migration.md",
         "docs/export.md",
         "docs/storage.md",

@@ -53,9 +53,13 @@ def prediction(data: Path) -> Figures:
 
 def two_cores(data: Path) -> Figures:
     brnn(*teacher(500, 8), 0, n_jobs=2)  # Start the workers.
-    fit = partial(brnn, *teacher(6000, 8), 0, hidden_layer_sizes=20)
-    one, two = (seconds(partial(fit, n_jobs=n_jobs)) for n_jobs in (1, 2))
-    yield f"n_jobs=2, on a fit of {one:.0f} seconds", "speed-up", one / two
+    tables = {
+        "power": uci_split(data / "uci/power-plant/data", 0)[:2],
+        "1,500 rows": teacher(1500, 8),
+    }
+    for name, table in tables.items():
+        one, two = (seconds(partial(brnn, *table, 0, n_jobs=n_jobs)) for n_jobs in (1, 2))
+        yield f"n_jobs=2 on {name}, a fit of {one:.0f} seconds", "speed-up", one / two
     X, y = teacher(2000, 8)
 
     def search(inner_jobs: int | None) -> None:

@@ -1,9 +1,9 @@
 """
-From a table to a Fortran surrogate
-===================================
+From a table to the best design
+===============================
 
-An engineer's whole job: fit 15 simulations of a cantilever, choose more where the model is
-least sure, find the lightest beam that is stiff enough, and export the model.
+An engineer's whole job: read 24 simulations of a cantilever, look at the fit, rank the inputs,
+find the lightest beam that is stiff enough in three batches of runs, and export the model.
 """
 
 from pathlib import Path
@@ -11,84 +11,82 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import NonlinearConstraint, minimize
 from scipy.stats import qmc
 
 from sklearn_brnn import BayesianRegularizedMLPRegressor, load, save
+from sklearn_brnn.design import suggest
 from sklearn_brnn.export import to_source
-from sklearn_brnn.plotting import TrainingDisplay
+from sklearn_brnn.plotting import LeaveOneOutDisplay, SobolDisplay
 
-INPUTS = ["width_mm", "height_mm", "wall_mm"]
-LOW, HIGH = [20, 30, 1.5], [60, 120, 6]
+BOUNDS = {
+    "width_mm": (20, 60),
+    "height_mm": (30, 120),
+    "wall_mm": (1.5, 6),
+    "metal": ["aluminium", "steel", "titanium"],
+}
+INPUTS, TARGETS = list(BOUNDS), ["deflection_mm", "mass_kg"]
+MOST_DEFLECTION = 3.0
 
 
 def simulate(designs):
-    """Stands in for a costly code: a steel box beam, 1 m long, with 1 kN at its tip."""
-    b, h, t = designs[INPUTS].to_numpy().T
+    """Stands in for a costly code: a box beam, 1 m long, with 1 kN at its tip."""
+    b, h, t = designs[INPUTS[:3]].to_numpy().T
+    modulus = designs["metal"].map({"aluminium": 70e3, "steel": 210e3, "titanium": 110e3})
+    density = designs["metal"].map({"aluminium": 2.7e-3, "steel": 7.85e-3, "titanium": 4.5e-3})
     inertia = (b * h**3 - (b - 2 * t) * (h - 2 * t) ** 3) / 12
     return designs.assign(
-        deflection_mm=1e3 * 1e3**3 / (3 * 210e3 * inertia),
-        mass_kg=7.85e-3 * 2 * t * (b + h - 2 * t),
+        deflection_mm=1e3 * 1e3**3 / (3 * modulus * inertia),
+        mass_kg=density * 2 * t * (b + h - 2 * t),
     )
 
 
-def sample(n_designs, seed):
-    points = qmc.LatinHypercube(3, seed=seed).random(n_designs)
-    return pd.DataFrame(qmc.scale(points, LOW, HIGH), columns=INPUTS)
+def write_first_runs(path):
+    """A Latin hypercube, of which one wall thickness was not written down."""
+    points = qmc.LatinHypercube(3, seed=0).random(24)
+    sizes = qmc.scale(points, *np.array([BOUNDS[name] for name in INPUTS[:3]]).T)
+    runs = simulate(pd.DataFrame(sizes, columns=INPUTS[:3]).assign(metal=BOUNDS["metal"] * 8))
+    runs.loc[5, "wall_mm"] = np.nan
+    runs.to_csv(path, index=False)
 
 
 # %%
-# Read the table, fit it, and read the summary. Relative errors matter here, so it
-# asks for logarithms.
+# Read the table, with its text column and its empty cell, and fit it as it is.
 
 with TemporaryDirectory() as folder:
-    simulate(sample(15, seed=0)).to_csv(Path(folder, "runs.csv"), index=False)
+    write_first_runs(Path(folder, "runs.csv"))
     runs = pd.read_csv(Path(folder, "runs.csv"))
 
-model = BayesianRegularizedMLPRegressor(log_scale="both", warm_start=True, random_state=0)
-model.fit(runs[INPUTS], runs.drop(columns=INPUTS))
-TrainingDisplay.from_estimator(model)
+model = BayesianRegularizedMLPRegressor(random_state=0).fit(runs[INPUTS], runs[TARGETS])
 print(model.summary())
 
 # %%
-# Simulate where the model is least sure, and go on from the earlier fit.
+# Look at the fit: each run, as the other runs predict it.
 
-checks = simulate(sample(200, seed=1))
-for added in range(9):
-    if added:
-        candidates = sample(300, seed=1 + added)
-        mean, std = model.predict(candidates, return_std=True)
-        least_sure = candidates.iloc[[(std / mean).sum(axis=1).argmax()]]
-        runs = pd.concat([runs, simulate(least_sure)])
-        model.fit(runs[INPUTS], runs.drop(columns=INPUTS))
-    if added % 4 == 0:
-        error = abs(model.predict(checks[INPUTS]) / checks.drop(columns=INPUTS) - 1)
-        print(f"{len(runs)} runs: worst error on 200 other designs {error.max(axis=None):.2%}")
+LeaveOneOutDisplay.from_estimator(model, target="deflection_mm")
 
 # %%
-# Minimize the mass for a deflection of 3 mm at most, with exact gradients.
+# Rank the inputs.
 
+SobolDisplay.from_estimator(model, BOUNDS, target="deflection_mm", random_state=0)
 
-def as_row(x):
-    return pd.DataFrame([x], columns=INPUTS)
+# %%
+# Minimize the mass for a deflection of 3 mm at most, in three batches of four runs.
 
-
-stiff_enough = NonlinearConstraint(
-    lambda x: model.predict(as_row(x))[0, 0],
-    lb=-np.inf,
-    ub=3.0,
-    jac=lambda x: model.predict_gradient(as_row(x))[0, 0],
-)
-best = minimize(
-    lambda x: model.predict(as_row(x))[0, 1],
-    x0=np.mean([LOW, HIGH], axis=0),
-    jac=lambda x: model.predict_gradient(as_row(x))[0, 1],
-    bounds=list(zip(LOW, HIGH, strict=True)),
-    constraints=stiff_enough,
-    method="SLSQP",
-)
-print("The best design, checked by one more simulation:")
-print(simulate(as_row(best.x)).round(3).to_string(index=False))
+for batch in range(3):
+    designs = suggest(
+        model,
+        BOUNDS,
+        n=4,
+        goal="minimize",
+        target="mass_kg",
+        limits={"deflection_mm": (None, MOST_DEFLECTION)},
+        random_state=batch,
+    )
+    runs = pd.concat([runs, simulate(designs)], ignore_index=True)
+    model.fit(runs[INPUTS], runs[TARGETS])
+    best = runs[runs["deflection_mm"] <= MOST_DEFLECTION].nsmallest(1, "mass_kg")
+    print(f"After {len(runs)} runs, the lightest weighs {best['mass_kg'].item():.3f} kg.")
+print(best.round(3).to_string(index=False))
 
 # %%
 # Store the model, and write it out as a Fortran subroutine.
@@ -96,4 +94,4 @@ print(simulate(as_row(best.x)).round(3).to_string(index=False))
 save(model, "beam.npz")
 source = to_source(load("beam.npz"), "fortran", name="beam")
 Path("beam.f90").write_text(source, encoding="utf-8")
-print(*source.splitlines()[:10], sep="\n")
+print(*source.splitlines()[:12], sep="\n")

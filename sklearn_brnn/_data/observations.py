@@ -47,6 +47,11 @@ class Observations(NamedTuple):
             self.weight_unit * mean,
         )  # fmt: skip
 
+    def on_scale_of(self, other: "Observations") -> "Observations":
+        """With weights that compare with the other's."""
+        weights = self.weights * self.weight_unit / other.weight_unit
+        return self._replace(weights=weights, weight_unit=other.weight_unit)
+
     def digest(self) -> str:
         arrays = map(np.ascontiguousarray, (self.X, self.Y, self.weights, self.counts))
         return sha256(b"".join(sha256(array.data).digest() for array in arrays)).hexdigest()

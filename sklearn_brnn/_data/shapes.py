@@ -1,4 +1,4 @@
-"""The principal shapes of a table whose rows are curves or fields, and whose cells may be missing."""
+"""The principal shapes of a table whose rows are curves or fields. Cells may be missing."""
 
 import numpy as np
 
@@ -24,7 +24,7 @@ def leading_shapes(T: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Squared singular values and right singular vectors, as rows, from the smaller Gram matrix."""
     wide = len(T) < T.shape[1]
     squares, vectors = np.linalg.eigh(T @ T.T if wide else T.T @ T)
-    count = min(count, np.count_nonzero(squares > tuning.LEAST_SHAPE * squares[-1]))
+    count = min(count, int(np.sum(squares > tuning.LEAST_SHAPE * squares[-1])))
     squares, vectors = squares[::-1][:count], vectors.T[::-1][:count]
     shapes = vectors @ T / np.sqrt(squares)[:, None] if wide else vectors
     # A sign that does not hang on rounding. The ramp breaks the tie in an antisymmetric shape.

@@ -133,7 +133,7 @@ def pool(
     log_density = (log_density - log_sum(2 * np.pi * np.e * within, within_dof)) / 2
     log_density += log_sum(slopes, counts)
     return TrainingSet(
-        inputs, _snap(T), *map(compact, (factor, weight, known)), infers, within * infers,
+        inputs, _snap(T), compact(factor), compact(weight), compact(known), infers, within * infers,
         within_dof * infers, compact(scatter), *feature_groups(rows, scales.inputs), log_density,
     )  # fmt: skip
 

@@ -209,8 +209,8 @@ def maximize(
     options = {"ftol": tolerance, "maxiter": tuning.MAX_STEPS, "maxcor": 20}
     for start in starts if family.has_bump else starts[:1]:
         result = minimize(
-            evidence, start_at(evidence.n_groups, *start), method="L-BFGS-B", jac=True, bounds=bounds,
-            options=options,
+            evidence, start_at(evidence.n_groups, *start), method="L-BFGS-B", jac=True,
+            bounds=bounds, options=options,
         )  # fmt: skip
         optima.append(Optimum(result.x, -result.fun, start))
     return max(optima, key=lambda optimum: optimum.log_posterior)

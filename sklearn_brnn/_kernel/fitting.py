@@ -106,7 +106,7 @@ def refitted(fit: FittedProcess) -> FittedProcess:
 
 
 def generic_misses(Z: np.ndarray, T: np.ndarray) -> np.ndarray:
-    """Leave-one-out misses of many centred targets at once, under hyperparameters from the prior."""
+    """Leave-one-out misses of many centred targets at once, under untuned hyperparameters."""
     ones, groups = np.ones(len(Z)), np.arange(Z.shape[1])
     sample = Sample(Z, ones, ones, 0 * ones, 0 * ones, 0, groups, groups < 0)
     whitener = _condition(ROUGH, start_at(len(groups), *tuning.STARTS[0]), sample)[0]

@@ -20,7 +20,8 @@ MIN_NOISE = 1e-10
 STARTS = ((0.0, -3.0), (-1.0, -9.0))
 # From this many sites on, the first start is enough.
 ONE_OPTIMUM_SITES = 150
-# L-BFGS stops at this relative gain. Later steps do not show in the predictions.
+# L-BFGS stops at this relative gain. Later steps do not show in the predictions, or in a refit's
+# score.
 TOLERANCE = 1e-5
 REFIT_TOLERANCE = 1e-4
 MAX_STEPS = 100

@@ -77,7 +77,7 @@ def refitted(
             shares = shares_by_evidence(evidences, task.data)
             mixed = HeldOut.mix([held_out[index] for index in own], shares)
             mean[left_out], variance[left_out] = mixed.mean[left_out], mixed.variance[left_out]
-    if not (checked := masks.any(axis=0)).all():
+    if not (checked := masks.sum(axis=0) > 0).all():
         targets, seen = task.data.targets.T, task.data.seen.T & checked[:, None]
         honest, hopeful = (
             np.sum(task.data.weights.T * (each - targets) ** 2, axis=0, where=seen)

@@ -19,7 +19,7 @@ class NetworkData:
     `noise_bounds` has the lowest and highest noise variance of each output, at a weight of 1.
     The lowest was measured with `floor_dof` degrees of freedom, so enough rows can overrule it.
     `hole_variance` is what each input has lost of its variance by having its holes filled.
-    With `allows_single`, a Gram matrix is formed in single precision where noise hides its rounding.
+    With `allows_single`, a Gram matrix is in single precision where noise hides its rounding.
     """
 
     inputs: np.ndarray

@@ -146,7 +146,7 @@ class Trace:
         For the sensitivities of an output, this is its Jacobian by `weights_of_output`.
         """
         restarts, _, rows = self.outputs.shape
-        pairs = [
+        pairs: list[tuple[np.ndarray, np.ndarray]] = [
             (delta.astype(dtype, copy=False), signal.astype(dtype, copy=False))
             for delta, signal in zip(deltas, self.signals, strict=True)
         ]

@@ -48,6 +48,10 @@ SETTLED = 3.0
 FEWEST_KEPT = 3
 # On this many rows, half as many restarts average nearly as well. Pairs of them run a heat first.
 LONG_ROWS = 2000
+# A long table that still improves after this many iterations is nearly exact. Further ones then
+# gain more than averaging does, so only this many restarts go on.
+LATE = 150
+KEPT_LATE = 2
 # The networks are behind if even this many legs as good as the last would not earn them a share.
 HOPED_LEGS = 4
 # A long table's rows grow by this factor, from no fewer than this many for each weight.

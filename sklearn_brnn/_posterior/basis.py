@@ -23,9 +23,9 @@ class Basis(NamedTuple):
     """The scaled targets are the committee's outputs @ `loadings`.
 
     The `omitted` shapes have amounts of variance 1 that the inputs do not predict. What no shape
-    explains has the variance `unexplained` by target. It is noise, of which `scatter` is the part that
-    the user did not state. It also blurs the loadings, as it would any regression's: by `leverage` @
-    [1, outputs squared] times itself.
+    explains has the variance `unexplained` by target. It is noise, of which `scatter` is the part
+    that the user did not state. It also blurs the loadings, as it would any regression's: by
+    `leverage` @ [1, outputs squared] times itself.
     """
 
     loadings: np.ndarray

@@ -75,7 +75,7 @@ class Committee:
         rows = np.vstack([A, B])
         means = np.array([each.mean(rows)[:, each.outputs.index(output)] for each in members])
         own = (member.covariance(A, B, output) for member in members)
-        return mixed_covariance(shares[shares > 0], *np.hsplit(means, [len(A)]), own)
+        return mixed_covariance(shares[shares > 0], means[:, : len(A)], means[:, len(A) :], own)
 
     def write(self, program: Program, z: str) -> str:
         mean = program.vector(self.shares.shape[1], "0")

@@ -64,7 +64,7 @@ class Joint:
         predictive, (mean, variance, noise) = self.predictive, moments.swapaxes(0, 1)
         Z = predictive.completion.fill(predictive.scaled(X))
         waves, loadings = self._waves(predictive.located(X)), predictive.loadings[:, wanted]
-        for k in np.flatnonzero(loadings.any(axis=1)):
+        for k in np.flatnonzero(loadings.any(axis=1)).tolist():
             known = predictive.committee.covariance(Z, self._anchors, k) @ self._whiteners[k]
             known *= np.sqrt(predictive.inflation[k])
             explained = np.einsum("nm,nm->n", known, known) + np.finfo(float).tiny
@@ -72,7 +72,7 @@ class Joint:
             known *= np.sqrt(np.minimum(variance[:, k], explained) / explained)[:, None]
             rest = np.sqrt(np.maximum(variance[:, k] - explained, 0))[:, None]
             factors = np.hstack([rest * waves, known])
-            yield Source(int(k), factors, noise[:, k], slice(None), loadings[k])
+            yield Source(k, factors, noise[:, k], slice(None), loadings[k])
         if predictive.basis:
             yield from predictive.basis.sources(mean, waves, wanted)
 

@@ -31,9 +31,8 @@ class Support(NamedTuple):
 
     def holds(self, predictive: Predictive, X: np.ndarray) -> np.ndarray:
         inside = np.where(np.isnan(X), self.had_holes, (self.low <= X) & (self.high >= X))
-        return inside.all(axis=1) & (
-            self.domain.holds(predictive.located(X)) if self.domain else True
-        )
+        near = self.domain.holds(predictive.located(X)) if self.domain else True
+        return np.logical_and(inside.all(axis=1), near)
 
 
 def find_support(predictive: Predictive, runs: Runs, ranges: np.ndarray) -> Support:

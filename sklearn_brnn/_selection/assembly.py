@@ -20,7 +20,7 @@ from .survey import Survey
 def assemble(
     survey: Survey, committee: Committee, held_out: HeldOut
 ) -> tuple[Predictive, np.ndarray]:
-    """It has no shift yet. Also the scaled noise variance of each site and output, at a weight of 1."""
+    """With no shift yet. Also each site's scaled noise variance by output, at a weight of 1."""
     pilot = survey.pilot
     options, rows = pilot.options, pilot.rows
     inflation, dof, noise, plain_noise, loudness = calibrate(pilot, held_out)

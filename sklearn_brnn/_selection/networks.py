@@ -16,7 +16,7 @@ from .._network.layers import Network
 from .._network.levenberg_marquardt import Restart
 from .._network.likelihoods import Gaussian, Student
 from .._network.priors import PRIORS
-from .._network.race import Race
+from .._network.race import Race, is_worth_racing
 from .._network.restarts import COMBINATIONS, log_evidences, train_restarts
 from .._network.sizing import auto_size
 from .._network.starts import carry_on, draw_start, rescaled
@@ -67,7 +67,7 @@ def train_networks(
     for member, held_out, *_ in rivals:
         bar[member.outputs] = np.minimum(bar[member.outputs], _mse(task, held_out, member.outputs))
     bar /= tuning.NEGLIGIBLE_SHARE ** (2 / sharpness(training))
-    if not options.network.hidden_layer_sizes:
+    if not options.network.hidden_layer_sizes and is_worth_racing(task, bar):
         restarts = Race(task, options.limits, workers, bar).run(starts)
     else:
         restarts = train_restarts(task, starts, options.limits, workers)

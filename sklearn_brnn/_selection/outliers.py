@@ -115,22 +115,19 @@ def _confirmed(
 
 def misses_of_others(pilot: Pilot, others: Observations) -> tuple[np.ndarray, np.ndarray]:
     """The scaled misses of rows that the pilot has not seen, and their standard deviations."""
-    others = with_stand_ins(pilot, others)
+    others = with_stand_ins(pilot, others.on_scale_of(pilot.rows))
     mean, variance = pilot.predict(others.X)
     misses = pilot.scales.targets.apply(others.Y) - mean
     return misses, np.sqrt(variance + pilot.noise_variance(others))
 
 
 def _gross_and_lone(clean: Pilot, suspects: Observations) -> np.ndarray:
-    unit = clean.rows.weight_unit
-    suspects = suspects._replace(
-        weights=suspects.weights * suspects.weight_unit / unit, weight_unit=unit
-    )
+    suspects = suspects.on_scale_of(clean.rows)
     misses, std = misses_of_others(clean, suspects)
     unlikely = np.abs(misses) > tuning.GROSS_SIGMAS * std
     misses, others = _weighted(misses, suspects), _weighted(clean.misses, clean.rows)
     # What a hole adds to a miss says nothing about how well the pilot fits.
-    explained = clean.incomplete[:, None] & (others**2 < tuning.GROSS_SIGMAS * clean.model_variance)
+    explained = clean.incomplete[:, None] & (others**2 < tuning.HOLE_MISS * clean.model_variance)
     worst = np.nan_to_num(np.abs(others) * ~explained).max(axis=0)
     ratio = tuning.GROSS_RATIO * (1 + (tuning.UNSURE_ROWS / len(others)) ** 2)
     smallest = tuning.SMALLEST_SLIP * np.nanstd(clean.training.T, axis=0)

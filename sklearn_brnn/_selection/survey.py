@@ -22,12 +22,19 @@ class Survey(NamedTuple):
     doubted_misses: np.ndarray
 
 
-def survey(rows: Observations, options: Options, workers: Workers, warps: Warps | None) -> Survey:
-    """Warps are chosen unless they are given."""
+def survey(
+    rows: Observations,
+    options: Options,
+    workers: Workers,
+    warps: Warps | None,
+    optima: tuple | None = None,
+) -> Survey:
+    """Warps are chosen unless they are given. `optima` were found under them, for all the rows."""
+    every = rows
 
     def inspect(rows: Observations) -> Pilot:
         if warps:
-            pilot = Pilot(rows, warps, options, workers)
+            pilot = Pilot(rows, warps, options, workers, optima if rows is every else None)
         else:
             pilot = choose_warps(rows, options, workers)
         filled = with_stand_ins(pilot, rows)

@@ -8,7 +8,7 @@ HOLE_ROUNDS = 2
 # A warp must lower the logarithm of the held-out error by this over the root of the sites, which
 # is about two standard errors. Its own risk is a wild extrapolation, which that error hardly shows.
 WARP_HANDICAP = 1.5
-# Getting a row closer than this share of the spread earns a warp nothing more.
+# Getting rows closer than this share of the spread earns a warp nothing more.
 NEGLIGIBLE_LOSS = 1e-3
 
 # A column may be rounding error if it is at most this many roundings of the largest one.
@@ -31,6 +31,8 @@ GROSS_SIGMAS = 6.0
 GROSS_RATIO = 4.0
 # On this many rows the ratio doubles, since the worst of few misses says little about the next.
 UNSURE_ROWS = 15
+# A row with a hole is missed as expected if its squared miss is within this many of its variances.
+HOLE_MISS = 6.0
 # A miss of less than this share of the target's spread does little harm even to an exact fit.
 SMALLEST_SLIP = 0.1
 # A miss is real if one of the nearest rows is suspicious in the same direction, by this share of
@@ -91,6 +93,8 @@ LIGHTEST_ROWS = 0.05
 
 # Fewer related targets are quick to fit one by one, which lets each have its own logarithm.
 FEWEST_RELATED = 12
+# Fewer runs do not show which shapes new ones will have.
+FEWEST_CURVES = 8
 # A target that lacks this share of its cells is left to borrow from the others.
 MOST_MISSING = 0.5
 # A target is related if the others leave less than this share of its variance: the first figure if
@@ -98,6 +102,8 @@ MOST_MISSING = 0.5
 MOST_UNIQUE = (0.02, 0.5)
 # The inputs predict it if a process that was not tuned leaves less than this share of it.
 PREDICTABLE = 0.8
+# The shapes that choose the inputs' warps.
+LEADING_SHAPES = 2
 # Shapes are tried this many at a time, up to this many, while they lower the held-out squared error
 # by this share.
 SHAPES_AT_ONCE = 4

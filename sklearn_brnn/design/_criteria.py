@@ -47,14 +47,28 @@ class Aim(NamedTuple):
         return np.where(violation > 0, -violation, merit)
 
 
-class Improvement:
-    """The expected rise of the best merit. Each draw has its own best, so noise cannot mislead."""
+def likely(merits: np.ndarray) -> np.ndarray:
+    """The merit that each row probably reaches."""
+    rank = int(tuning.LIKELY * merits.shape[1])
+    return np.partition(merits, rank, axis=1)[:, rank]
 
-    def __init__(self, merits: np.ndarray, best: np.ndarray) -> None:
-        self.merits, self.best = merits, best
+
+class Improvement:
+    """The expected rise of the best merit. Each draw has its own best, so noise cannot mislead.
+
+    Its root is taken, or the heavy tails of a few draws would send every run to a far corner.
+    That rise is never largest at the predicted optimum itself. So with `cashes_in`, the first run
+    goes there, if it probably improves on the best.
+    """
+
+    def __init__(self, merits: np.ndarray, best: np.ndarray, *, cashes_in: bool) -> None:
+        self.merits, self.best, self.cashes_in = merits, best, cashes_in
 
     def gains(self) -> np.ndarray:
-        return np.maximum(self.merits - self.best, 0).mean(axis=1)
+        rises, cashes_in, self.cashes_in = self.merits - self.best, self.cashes_in, False
+        if cashes_in and (safe := likely(rises)).max() > 0:
+            return safe
+        return np.sqrt(np.maximum(rises, 0)).mean(axis=1)
 
     def take(self, row: int) -> None:
         self.best = np.maximum(self.best, self.merits[row])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from . import tuning
-from ._criteria import Aim, Criterion, Improvement, Learning, trimmed
+from ._criteria import Aim, Criterion, Improvement, Learning, likely, trimmed
 from ._pool import Pool, Space
 
 
@@ -34,7 +34,8 @@ class Request(NamedTuple):
 
     def pick(self, pool: Pool, is_open: np.ndarray, criterion: Criterion) -> tuple[list, list]:
         """The chosen rows, and the best alternatives to each."""
-        space, chosen, elites = self.space, [], []
+        space, elites = self.space, []
+        chosen: list[int] = []
         n_pending = len(space.pending.rows) if space.pending else 0
         spacing, distances = space.spacing(self.n + n_pending), np.full(len(is_open), np.inf)
         for row in range(n_pending + self.n):
@@ -95,10 +96,11 @@ def optimize(request: Request, pool: Pool, sign: int, rounds: int) -> Pool:
     merits, runs = merits_at(pool.read), _measured_runs(request, aim, sign)
     best = merits_at(runs).max(axis=0) if len(runs) else merits.min(axis=0)
     for rounds_left in range(rounds, -1, -1):
-        chosen, elites = request.pick(pool, is_open, Improvement(merits, best))
+        criterion = Improvement(merits, best, cashes_in=request.n > 1)
+        chosen, elites = request.pick(pool, is_open, criterion)
         if rounds_left:
             # No row so far may improve on the runs. Then the most promising ones lead the way.
-            leaders = np.argsort(-merits.mean(axis=1))[: tuning.ELITE]
+            leaders = np.argsort(-likely(merits))[: tuning.ELITE]
             near = space.at(_steps_from(pool.unit[[leaders, *elites]], rng))
             pool, is_open = pool + near, np.append(is_open, space.is_new(near))
             merits = np.vstack([merits, merits_at(near.read)])
@@ -123,7 +125,7 @@ def _steps_from(elites: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     elites, group = np.nan_to_num(elites, nan=0.5), np.arange(count) % n_groups
     start = elites[group, np.minimum(rng.geometric(0.5, count), n_points) - 1]
     a, b = elites[group, rng.integers(n_points, size=(2, count))]
-    sizes = np.exp(rng.uniform(*np.log(tuning.STEPS), (count, 1)))
+    sizes = rng.permutation(np.geomspace(*tuning.STEPS, count))[:, None]
     # Leaving some inputs alone keeps a point on the faces of the box that it has reached.
     free = sizes * rng.standard_normal((count, n_inputs)) * (rng.random((count, n_inputs)) < 0.7)
     return start + np.where(rng.random((count, 1)) < 0.5, free, (a - b) * rng.random((count, 1)))

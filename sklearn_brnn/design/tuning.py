@@ -6,6 +6,8 @@ LEARNING_DRAWS = 1024
 NOISE_DRAWS = 128
 # This share of the draws at each end is held back. Under a logarithm, one could outweigh the rest.
 TRIMMED = 0.005
+# A merit is likely if no more than this share of the draws fall short of it.
+LIKELY = 0.3
 # A run within the limits is worth this many of the target's standard deviations more than none.
 WORST = 3.0
 # The share of the rows, those closest to a level, that count as its contour in a draw.
@@ -16,15 +18,15 @@ EXPLORED_TARGETS = 8
 # Points that are spread over the bounds at first. Then rounds of further ones near the best.
 SPREAD_POINTS = 1024
 ON_A_FACE = 0.04  # The share of them at each end of each input.
-ROUNDS = 4
+ROUNDS = 6
 LOCAL_POINTS = 256
 # Those are steps of this range of sizes, or steps between two of this many good points.
-STEPS = (1e-3, 0.3)
+STEPS = (3e-4, 0.3)
 ELITE = 12
 # Of a longer list of candidates or of runs, only this many are weighed against each other.
 MOST_ROWS = 2048
 
 # Runs of one batch keep this share of the distance that an even spread of them would have.
-SPACING = 0.1
+SPACING = 0.05
 # Rows are the same run if they differ by less than this share of each column's range.
 SAME_RUN = 1e-6

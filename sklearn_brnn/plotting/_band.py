@@ -182,14 +182,13 @@ class PredictionBandDisplay:
                 {"s": 40, "color": "C3", "marker": "x", "label": "Test"},
             ),
         ]
-        for points, nearness, look in marks:
-            if points is not None:
-                ax.scatter(*points, alpha=np.maximum(nearness, FAINTEST), zorder=3, **look)
+        drawn = [(ax.scatter(*xy, zorder=3, **look), near) for xy, near, look in marks if xy]
         ax.set_xlabel(self.feature_name, parse_math=False)
         ax.set_ylabel(self.target_name, parse_math=False)
-        faded = min(np.min(nearness, initial=1) for _, nearness, _ in marks) < 0.5
-        legend = ax.legend(title="Faint rows lie off this slice" if faded else None)
-        for handle in legend.legend_handles[2:]:
-            handle.set_alpha(1)
+        faded = any(np.any(np.less(nearness, 0.5)) for _, nearness in drawn)
+        ax.legend(title="Faint rows lie off this slice" if faded else None)
+        for scatter, nearness in drawn:  # Only now, so that the legend's marks stay solid.
+            if np.size(nearness):
+                scatter.set_alpha(np.maximum(nearness, FAINTEST))
         self.ax_, self.figure_ = ax, ax.figure
         return self

@@ -65,6 +65,6 @@ class SobolDisplay:
         ax.set_yticks(places, [names[column] for column in order], parse_math=False)
         ax.set_xlabel(f"Share of the variance of {self.result.target_names[k]}", parse_math=False)
         ax.set_xlim(left=0)
-        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
+        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncol=2, frameon=False)
         self.ax_, self.figure_ = ax, ax.figure
         return self

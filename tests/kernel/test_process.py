@@ -10,10 +10,11 @@ from numpy.testing import assert_allclose
 from scipy.stats import multivariate_normal
 from sklearn.gaussian_process.kernels import RBF, Matern
 
+from sklearn_brnn._blocks import with_ones
 from sklearn_brnn._data.training import TrainingSet
 from sklearn_brnn._kernel import tuning
 from sklearn_brnn._kernel.evidence import LENT, LINEAR, QUADRATIC, ROUGH, SMOOTH, Evidence, Sample
-from sklearn_brnn._kernel.fitting import fit_process
+from sklearn_brnn._kernel.fitting import fit_process, refitted
 
 from ..helpers import central_differences, rmse, wave
 
@@ -83,8 +84,8 @@ def test_slope_equals_finite_differences(family, groups, seed):
 def training_set(X, y):
     ones, n_features = np.ones((len(y), 1)), X.shape[1]
     return TrainingSet(
-        X, y[:, None], ones, ones, 0 * ones, np.array([True]), np.zeros(1), np.zeros(1), 0 * ones,
-        np.arange(n_features), np.zeros(n_features, dtype=bool), 0.0,
+        with_ones(X), y[:, None], ones, ones, 0 * ones, np.array([True]), np.zeros(1), np.zeros(1),
+        0 * ones, np.arange(n_features), np.zeros(n_features, dtype=bool), 0.0,
     )  # fmt: skip
 
 
@@ -109,10 +110,8 @@ def test_posterior_and_leave_one_out_equal_dense_conditioning(family):
 def test_refitting_the_hyperparameters_takes_the_optimism_out():
     rng = np.random.default_rng(0)
     training = training_set(rng.standard_normal((30, 40)), y := rng.standard_normal(30))
-    plain, honest = (
-        rmse(fit_process(training, 0, ROUGH, refit=refit).held_out.mean[:, 0], y) / y.std()
-        for refit in (False, True)
-    )
+    fit = fit_process(training, 0, ROUGH)
+    plain, honest = (rmse(each.held_out.mean[:, 0], y) / y.std() for each in (fit, refitted(fit)))
     assert plain < 0.8
     assert honest > 0.9
 

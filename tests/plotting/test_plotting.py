@@ -9,7 +9,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from sklearn_brnn import HiddenSizeSearch
-from sklearn_brnn.plotting import HiddenSizeDisplay, PredictionBandDisplay, TrainingDisplay
+from sklearn_brnn.plotting import (
+    HiddenSizeDisplay,
+    LeaveOneOutDisplay,
+    PredictionBandDisplay,
+    SobolDisplay,
+    TrainingDisplay,
+)
 
 from ..helpers import lab_table, quick, wave
 
@@ -28,6 +34,8 @@ def test_training_display():
     columns = ["mse", "effective_params", "damping", "gradient_norm"]
     for line, column in zip(display.lines_, columns, strict=True):
         assert_array_equal(line.get_ydata(), model.history_[column])
+    assert f"{model.history_['effective_params'][-1]:.1f} in the best restart" in model.summary()
+    assert "best restart" in display.axes_[1].get_ylabel()
     assert model.stop_reason_ in display.figure_.texts[0].get_text()
     with pytest.raises(NotFittedError):
         TrainingDisplay.from_estimator(quick())
@@ -38,6 +46,10 @@ def test_hidden_size_display():
     display = HiddenSizeDisplay.from_estimator(search)
     assert_array_equal(display.line_.get_data(), [[1, 2, 4], search.results_["mse"]])
     assert display.marker_.get_offsets()[0, 0] == search.best_size_
+    evidence = search.results_["log_evidence"]
+    assert_array_equal(display.evidence_line_.get_ydata(), evidence - evidence.max())
+    HiddenSizeDisplay.from_estimator(search, ax=display.ax_)
+    assert len(display.figure_.axes) == 2
 
 
 def test_band_display_sweeps_one_input_with_the_rest_at_their_medians():
@@ -86,3 +98,36 @@ def test_band_display_takes_categories_and_dates():
     by_day.figure_.canvas.draw()
     assert (by_day.grid[0], by_day.grid[-1]) == (frame["day"].min(), frame["day"].max())
     assert np.ptp(by_day.prediction) == pytest.approx(1, abs=0.15)
+
+
+def test_band_display_fades_rows_by_the_inputs_that_matter():
+    rows, targets = wave(60, n_inputs=3)
+    display = PredictionBandDisplay.from_estimator(quick().fit(rows, targets), rows, targets)
+    alpha, off = display.ax_.collections[1].get_alpha(), np.abs(rows - np.median(rows, axis=0))
+    assert alpha[off[:, 1] < 0.1].min() > 0.9
+    assert alpha[off[:, 1] > 0.8].max() < 0.4
+
+
+def test_leave_one_out_display():
+    name = r"cost in $\nonsense{$"
+    targets = pd.DataFrame({"other": -y, name: y})
+    targets.loc[3, name], targets.loc[4, name] = 30, np.nan
+    model = make_pipeline(StandardScaler(), quick()).fit(X, targets)
+    display = LeaveOneOutDisplay.from_estimator(model, X, targets, target=name)
+    display.figure_.canvas.draw()
+    points = np.column_stack([targets[name], model[-1].loo_predictions_[:, 1]])
+    assert_allclose(display.scatters_[0].get_offsets(), np.delete(points, [3, 4], axis=0))
+    assert_allclose(display.axes_[0].collections[-1].get_offsets(), points[[3]])
+    assert 0.85 < np.mean((display.lower < points[:, 0]) & (points[:, 0] < display.upper)) < 0.96
+    assert np.nanmedian(display.upper - display.lower) < 0.4
+    assert_array_equal(LeaveOneOutDisplay.from_estimator(model, target=1).lower, display.lower)
+    with pytest.raises(ValueError, match="41 training rows"):
+        LeaveOneOutDisplay.from_estimator(model, X[::-1], targets[::-1])
+
+
+def test_sobol_display():
+    frame = pd.DataFrame(X, columns=["large", name := r"$\nonsense{$"])
+    display = SobolDisplay.from_estimator(quick().fit(frame, y), random_state=0)
+    display.figure_.canvas.draw()
+    assert [label.get_text() for label in display.ax_.get_yticklabels()] == [name, "large"]
+    assert_allclose([bar.get_width() for bar in display.bars_[1]], display.result.total_order[::-1])

@@ -111,7 +111,10 @@ def test_summary_reports_in_the_users_names():
     frame = pd.DataFrame({"load": X[:, 1], "speed": X[:, 0] + 2, "rig": 1.0})
     model = quick(log_scale="inputs").fit(frame, pd.Series(y, name="wear"))
     lines = summary_lines(model)
-    assert lines["Effective parameters (gamma)"] == f"{model.effective_params_:.1f} of 17 weights"
+    assert (
+        f"{model.effective_params_:.1f} of 17 weights on average"
+        in lines["Effective parameters (gamma)"]
+    )
     assert (lines["Logged inputs"], lines["Ignored constant inputs"]) == ("speed", "rig")
     assert lines["Outliers set aside (rows from 0)"] == "12"
     assert lines["Other leave-one-out outliers"] == "none"

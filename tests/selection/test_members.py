@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
 
 from sklearn_brnn._data.training import HeldOut
-from sklearn_brnn._selection.members import Candidate, shares_by_error
+from sklearn_brnn._selection.shares import Candidate, shares_by_error
 
 from ..helpers import default, mixed, quick, rmse, truth, wave
 

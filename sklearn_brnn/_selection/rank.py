@@ -1,0 +1,112 @@
+"""Whether to fit a basis, under which warp, and with how many shapes."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .._data.observations import Observations
+from .._data.scale import Warps, fit_scale, varies
+from .._data.shapes import common_spreads
+from .._data.training import scaled_sites
+from .._data.warp import Warp
+from .._kernel.evidence import Optimum
+from .._options import Options
+from .._parallel import Workers
+from . import tuning
+from .pilot import Pilot
+from .reduction import Reduction
+from .relatedness import find_related, find_shapes
+from .warps import choose_warps, requested_warps
+
+
+class Trial(NamedTuple):
+    """A reduction, what pilots found for its new targets, and the log of its held-out error."""
+
+    reduction: Reduction
+    warps: Warps
+    optima: tuple
+    loss: float
+
+
+def reduce_targets(
+    rows: Observations, options: Options, workers: Workers, trusted: np.ndarray
+) -> Trial | None:
+    """None unless few shapes stand for many targets. Only the trusted rows have a say."""
+    network, stated = options.network, ~np.isnan(options.noise_std)
+    if (
+        len(stated) < tuning.FEWEST_RELATED
+        or network.hidden_layer_sizes
+        or network.noise == "shared"
+    ):
+        return None
+    Y = rows.Y[trusted]
+    eligible = varies(Y) & (np.isnan(Y).mean(axis=0) < tuning.MOST_MISSING)
+    eligible &= stated == (stated.mean() > 0.5)  # One shape cannot have both kinds of noise.
+    inputs = fit_scale(rows.X, "standard", [Warp()] * rows.X.shape[1], robust=True)
+    if (
+        eligible.sum() < tuning.FEWEST_RELATED
+        or len(Y) < tuning.FEWEST_CURVES
+        or not inputs.used.any()
+    ):
+        return None
+
+    def only(mask: np.ndarray, warps: tuple[Warp, ...]) -> list[Warp | None]:
+        return [warp if kept else None for warp, kept in zip(warps, mask, strict=True)]
+
+    candidates = [requested_warps(rows.Y, network.log_scale in ("targets", "both"))]
+    if network.log_scale == "auto" and (np.fmin.reduce(rows.Y)[eligible] > 0).all():
+        candidates.append(requested_warps(rows.Y, True))
+    Z, trials = scaled_sites(rows, inputs)[0][:-1].T[rows.site], []
+    for logged, warps in enumerate(candidates):
+        related = find_related(rows, Z, only(eligible, warps), trusted)
+        if related.sum() < tuning.FEWEST_RELATED:
+            continue
+        found, own = find_shapes(rows, only(related, warps), trusted), varies(rows.Y) & ~related
+        draft = Reduction(rows, options, found, own, trusted, rank=1)
+        if trial := _with_rank(draft, workers):
+            # Targets that are left on their own are not in the loss, and count against it here.
+            handicap = logged * tuning.WARP_HANDICAP / np.sqrt(len(Y)) + np.log1p(own.sum())
+            trials.append(trial._replace(loss=trial.loss + handicap))
+    return min(trials, key=lambda trial: trial.loss, default=None)
+
+
+def _with_rank(draft: Reduction, workers: Workers) -> Trial | None:
+    """The leading shapes choose the inputs' warps. More are added while the inputs predict them."""
+    found, rows = draft.found, draft.whole.take(draft.trusted)
+    draft = replace(draft, rank=min(tuning.LEADING_SHAPES, len(found.shapes)))
+    inputs, own_warps = choose_warps(draft.rows.take(draft.trusted), draft.options, workers).warps
+    amounts, weights = found.amounts[draft.trusted], rows.weights / rows.weights.sum()
+    variances, misses = weights @ np.nan_to_num(amounts) ** 2, np.empty((len(amounts), 0))
+    optima: list[Optimum | None] = []
+    while (done := misses.shape[1]) < min(len(variances), tuning.MOST_SHAPES):
+        Y = amounts[:, done : done + tuning.SHAPES_AT_ONCE]
+        options = draft.given._replace(noise_std=np.full(Y.shape[1], np.nan))
+        pilot = Pilot(rows._replace(Y=Y), Warps(inputs, (Warp(),) * Y.shape[1]), options, workers)
+        misses = np.hstack([misses, pilot.scales.targets.stretch(np.nan_to_num(pilot.misses))])
+        optima += [fit.optimum for fit in pilot.fits]
+        errors, by_luck = weights @ misses**2, tuning.LUCKY_GAIN / np.sqrt(len(misses))
+        gains = np.maximum((1 - by_luck) * variances[: len(errors)] - errors, 0)
+        small = tuning.SMALL_GAIN * errors[gains > errors].sum()
+        if gains[done:].sum() <= small or variances[len(errors) :].sum() <= small:
+            break
+    rank = max(int(np.sum(np.cumsum(gains[::-1]) > small)), 1)
+    predicted = (np.nan_to_num(amounts[:, :rank]) - misses[:, :rank]) @ found.shapes[:rank]
+    if not draft.stated.any():
+        rank = int(np.sum(variances > tuning.EXACT_REMAINDER * variances.sum()))
+    if 2 * rank > found.shapes.shape[1]:
+        return None
+    # The pilots inferred the noise, so their optima do not suit a stated one.
+    optima = optima[:rank] if np.isnan(draft.stated).all() else [None] * rank
+    return Trial(
+        replace(draft, rank=rank),
+        Warps(inputs, (Warp(),) * rank + own_warps[draft.rank :]),
+        (*optima, *[None] * draft.own.sum()),
+        _log_error(found.scale.undo(predicted)[:, found.scale.used], rows.Y[:, found.scale.used]),
+    )
+
+
+def _log_error(predicted: np.ndarray, Y: np.ndarray) -> float:
+    """In units that are the same under any warp."""
+    spreads = common_spreads(np.nanmean(np.abs(Y - np.nanmean(Y, axis=0)), axis=0))
+    return float(np.log(np.nanmean(((predicted - Y) / spreads) ** 2) + np.finfo(float).tiny) / 2)

@@ -1,0 +1,59 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.stats import norm
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+
+from sklearn_brnn.inspection import sobol_indices
+
+from ..helpers import lab_table, mixed, plain, wave
+
+BOX = [(-1, 1)] * 3
+# The variances of a, 3ab and nothing are 1/3, 1 and 0.
+FIRST, TOTAL = [0.25, 0, 0], [1, 0.75, 0]
+
+
+def product(n_rows, noise):
+    X = wave(n_rows, n_inputs=3)[0]
+    scatter = noise * np.random.default_rng(1).standard_normal(n_rows)
+    return X, X[:, 0] + 3 * X[:, 0] * X[:, 1] + scatter
+
+
+def test_intervals_hold_the_closed_form_and_narrow_with_more_runs():
+    widths = []
+    for n_rows in (20, 80):
+        found = sobol_indices(mixed().fit(*product(n_rows, 0.2)), BOX, random_state=0)
+        for (lower, upper), true in [
+            (found.first_order_interval, FIRST),
+            (found.total_order_interval, TOTAL),
+        ]:
+            assert np.all((lower <= true) & (true <= upper))
+        widths.append(np.ptp(found.first_order_interval, axis=0).mean())
+    assert_allclose([found.first_order, found.total_order], [FIRST, TOTAL], atol=0.04)
+    assert 0.005 < widths[1] < 0.7 * widths[0]
+
+
+def test_distributions_names_odd_units_and_a_constant_target():
+    X = pd.DataFrame(wave(30)[0], columns=["a", "b"])
+    Y = pd.DataFrame({"sum": 1e200 * (X["a"] + X["b"]), "b": 5e6 + X["b"], "still": 2.0})
+    model = make_pipeline(StandardScaler(), plain()).fit(X, Y)
+    found = sobol_indices(model, {"a": norm(0, 0.2)}, random_state=0)
+    share = 0.04 / (0.04 + np.ptp(X["b"]) ** 2 / 12)
+    assert_allclose(found.total_order, [[share, 1 - share], [0, 1], [0, 0]], atol=0.01)
+    assert (found.feature_names, found.target_names) == (["a", "b"], ["sum", "b", "still"])
+
+
+def test_categories_and_dates_default_to_their_training_values():
+    found = sobol_indices(plain().fit(*lab_table()), random_state=0)
+    variances = np.array([0.5 - np.sin(4) / 8, np.var([0, 1.5, -1]), 1 / 16, 1 / 12])
+    assert_allclose(found.first_order, variances / variances.sum(), atol=0.03)
+
+
+def test_errors_name_their_cause():
+    model = make_pipeline(PolynomialFeatures(1), plain()).fit(*wave(20))
+    with pytest.raises(ValueError, match="Pass bounds"):
+        sobol_indices(model)
+    with pytest.raises(ValueError, match="confidence"):
+        sobol_indices(model, BOX[:2], confidence=95)
