@@ -1,7 +1,6 @@
 """Whether intervals for differences and for Sobol indices hold, and what `in_domain` passes."""
 
 import argparse
-from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -61,7 +60,6 @@ SENSITIVITY = {
 }
 
 
-@cache
 def true_indices(name: str) -> np.ndarray:
     function, bounds = SENSITIVITY[name]
     dists = [stats.uniform(low, high - low) for low, high in bounds]

@@ -55,7 +55,8 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
     Parameters
     ----------
     hidden_layer_sizes : "auto", int or sequence of int, default="auto"
-        Units in each hidden layer of one restart. "auto" chooses from the data.
+        Units in each hidden layer of one restart. "auto" chooses from the data, races the
+        restarts, and fits many related targets, such as a curve, through a few shapes.
     activation : {"tanh", "logistic", "relu", "identity"}, default="tanh"
         Of the hidden layers. The output layer is linear.
     kernel : "auto" or bool, default="auto"
@@ -94,7 +95,8 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         Most iterations of each restart.
     tol : float, default=2e-3
         Stop once log evidence and effective parameters, both per residual, change by less
-        than this in ten iterations, or the evidence has long stopped rising.
+        than this in ten iterations, or the evidence has long stopped rising. A race also stops
+        once the predictions have settled.
     gradient_tol : float, default=1e-7
         Stop once the norm of the objective's gradient is below this.
     damping_max : float, default=1e10
@@ -146,7 +148,8 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         The best restart by iteration, ready for `pandas.DataFrame`.
     restarts_ : list of dict
         Each restart's `share`, `mse`, `log_evidence`, `effective_params`, `n_iter` and
-        `stop_reason`, which is "failed" for one that was dropped.
+        `stop_reason`, which is "failed" for one that was dropped, and "outrun" for one that fell
+        behind in a race.
     feature_importances_ : ndarray of shape (n_features,)
         Root mean square slope times input spread over output spread, summing to 1.
     loo_predictions_ : ndarray shaped like y

@@ -27,6 +27,20 @@ class Range(NamedTuple):
         return np.where(np.abs(offsets) <= 1e-9 * abs(self.low), 0.5, 2 + 0 * offsets)
 
 
+class Decades(NamedTuple):
+    """A positive range, in equal steps of its logarithm."""
+
+    low: float
+    high: float
+
+    def values(self, unit: np.ndarray) -> np.ndarray:
+        return np.clip(self.low ** (1 - unit) * self.high**unit, self.low, self.high)
+
+    def unit(self, cells: Cells) -> np.ndarray:
+        logs = np.log(np.maximum(cells.numbers(), np.finfo(float).tiny))
+        return (logs - np.log(self.low)) / np.log(self.high / self.low)
+
+
 class Levels(NamedTuple):
     """Each has an equal part of the unit interval."""
 

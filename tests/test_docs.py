@@ -33,7 +33,7 @@ def test_the_pipeline_agrees_with_max_scaling():
 def test_the_engineer_finds_the_lightest_beam():
     example = runpy.run_path(str(ROOT / "docs/examples/surrogate.py"))
     # The optimum is the widest and tallest beam of aluminium, with a wall of 2.37 mm.
-    assert example["best"]["mass_kg"].item() < 1.02 * 2.242
+    assert example["best"]["mass_kg"].item() < 1.02 * 2.241
     assert "subroutine beam" in Path("beam.f90").read_text("utf-8")
 
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from .._data.cells import read_cells
+from .._data.cells import NUMBER, read_cells
 from .._data.columns import describe_columns
-from .._space import Distribution, Levels, table_at
+from .._space import Decades, Distribution, Levels, Range, table_at
 from .._surrogate import Surrogate
 from . import tuning
 
@@ -32,6 +32,13 @@ def _encoded(rows: np.ndarray, named: np.ndarray) -> np.ndarray:
     return describe_columns(cells, named | text).encode(cells)
 
 
+def _searched(axis: Any, logged: bool) -> Any:
+    """Even steps would all but skip the lower decades of an input that the model logs."""
+    is_number = isinstance(axis, Range) and axis.kind == NUMBER
+    wide = is_number and 0 < tuning.WIDE_RATIO * axis.low < axis.high
+    return Decades(axis.low, axis.high) if logged and wide else axis
+
+
 class Space:
     """The allowed inputs of a model, and the runs that are made or pending."""
 
@@ -39,7 +46,8 @@ class Space:
         for name, axis in zip(surrogate.names, axes, strict=True):
             if isinstance(axis, Distribution):
                 raise ValueError(f"bounds for {name!r} must be (low, high) or a list of levels.")
-        self.surrogate, self.axes = surrogate, axes
+        logged = [False] * len(axes) if surrogate.steps else surrogate.regressor.log_inputs_
+        self.surrogate, self.axes = surrogate, list(map(_searched, axes, logged))
         self.discrete = np.array([isinstance(axis, Levels) for axis in axes])
         self.fixed = np.array([
             len(axis.levels) == 1 if isinstance(axis, Levels) else axis.low == axis.high

@@ -1,9 +1,11 @@
 """Picking a batch, one run after another."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from .._blocks import by_blocks
 from . import tuning
 from ._criteria import Aim, Criterion, Improvement, Learning, likely, trimmed
 from ._pool import Pool, Space
@@ -26,6 +28,13 @@ class Request(NamedTuple):
         typical = np.median(predicted, axis=0)
         spread = np.abs(predicted - typical).mean(axis=0)
         return Aim(self.limits, typical, np.where(spread > 0, spread, 1))
+
+    def shortlist(self, pool: Pool, score: Callable[[np.ndarray], np.ndarray]) -> Pool:
+        """Of a long list, the new rows that score highest on their own."""
+        if len(pool.rows) <= tuning.MOST_ROWS:
+            return pool
+        order = np.lexsort([by_blocks(score, pool.read), self.space.is_new(pool)])
+        return pool.take(np.sort(order[-tuning.MOST_ROWS :]))
 
     def with_pending(self, pool: Pool) -> tuple[Pool, np.ndarray]:
         """The pool after the pending runs, and a mask of its rows that may be picked."""
@@ -58,6 +67,8 @@ class Request(NamedTuple):
 
 def learn(request: Request, pool: Pool, level: float | None) -> Pool:
     """Runs that make the model better within the limits: everywhere, or near one level."""
+    rng = np.random.default_rng(request.seed)
+    pool = request.shortlist(pool, lambda read: rng.random(len(read)))
     aim, (pool, is_open) = request.aim(pool.read), request.with_pending(pool)
     draws = request.draws(pool.read, tuning.LEARNING_DRAWS)
     # Fewer draws are the first of the same functions, so the difference is the noise alone.
@@ -92,7 +103,10 @@ def optimize(request: Request, pool: Pool, sign: int, rounds: int) -> Pool:
     def merits_at(read: np.ndarray) -> np.ndarray:
         return aim.merit(trimmed(request.draws(read, tuning.OPTIMIZING_DRAWS)), sign)
 
-    pool, is_open = request.with_pending(pool)
+    def promise(read: np.ndarray) -> np.ndarray:
+        return np.quantile(merits_at(read), tuning.HOPEFUL, axis=1)
+
+    pool, is_open = request.with_pending(request.shortlist(pool, promise))
     merits, runs = merits_at(pool.read), _measured_runs(request, aim, sign)
     best = merits_at(runs).max(axis=0) if len(runs) else merits.min(axis=0)
     for rounds_left in range(rounds, -1, -1):

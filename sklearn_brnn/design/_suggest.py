@@ -12,7 +12,7 @@ from .._parameters import check_count, ends_of, is_range, position, seed_of
 from .._space import Levels, Range, by_input
 from .._surrogate import Surrogate
 from . import tuning
-from ._pool import Pool, Space
+from ._pool import Space
 from ._search import Request, learn, optimize
 
 SIGNS = {"minimize": -1, "maximize": 1}
@@ -41,7 +41,7 @@ def suggest(
         of three or more allowed numbers, or one value that is held fixed. With `candidates`, it
         filters them, and may leave inputs out or be None.
     n : int, default=1
-        Runs to choose.
+        Runs to choose. With the pending ones, 500 at most.
     goal : {"explore", "minimize", "maximize"} or float, default="explore"
         "explore" makes the model better everywhere, for all targets. A number asks where `target`
         crosses that value.
@@ -60,12 +60,17 @@ def suggest(
     Returns
     -------
     runs : DataFrame or ndarray of shape (n, n_features)
-        The most useful first. A DataFrame if the model was fitted on one.
+        The most useful first. A DataFrame if the model was fitted on one with named columns.
+        Dates with a time zone come back in UTC.
     """
     surrogate, seed = Surrogate(model), seed_of(random_state)
     check_count(n, "n")
     targets, ranges = _read_aims(surrogate.target_names, goal, target, limits)
     started = surrogate.rows_of([] if pending is None else pending, "pending")
+    if n + len(started) > tuning.MOST_RUNS:
+        raise ValueError(
+            f"n and pending are {n + len(started)} runs. The limit is {tuning.MOST_RUNS}."
+        )
     if candidates is None:
         space = Space(surrogate, surrogate.axes(bounds), started)
         pool = space.at(_spread_points(len(space.axes), n, seed))
@@ -78,7 +83,6 @@ def suggest(
     if goal in SIGNS:
         batch = optimize(request, pool, SIGNS[str(goal)], tuning.ROUNDS * (candidates is None))
     else:
-        pool = pool.take(_shortlist(request, pool))
         batch = learn(request, pool, None if goal == "explore" else float(goal))
     return surrogate.labelled(batch.rows)
 
@@ -145,11 +149,3 @@ def _spanned(column: np.ndarray, name: str) -> Range | Levels:
         return Levels(list(dict.fromkeys(cells.objects())))
     numbers = cells.numbers()
     return Range(np.fmin.reduce(numbers), np.fmax.reduce(numbers), cells.kind)
-
-
-def _shortlist(request: Request, pool: Pool) -> np.ndarray:
-    """Learning weighs every row against every other, so a long list is thinned to new rows."""
-    if len(pool.rows) <= (most := max(tuning.MOST_ROWS, 4 * request.n)):
-        return np.arange(len(pool.rows))
-    new = np.flatnonzero(request.space.is_new(pool))
-    return np.sort(np.random.default_rng(request.seed).permutation(new)[:most])

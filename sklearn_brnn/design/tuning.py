@@ -8,6 +8,8 @@ NOISE_DRAWS = 128
 TRIMMED = 0.005
 # A merit is likely if no more than this share of the draws fall short of it.
 LIKELY = 0.3
+# A long list of candidates is cut down by the merit at this quantile of the draws.
+HOPEFUL = 0.9
 # A run within the limits is worth this many of the target's standard deviations more than none.
 WORST = 3.0
 # The share of the rows, those closest to a level, that count as its contour in a draw.
@@ -25,6 +27,10 @@ STEPS = (3e-4, 0.3)
 ELITE = 12
 # Of a longer list of candidates or of runs, only this many are weighed against each other.
 MOST_ROWS = 2048
+# So many runs, pending ones included, use up much of what the draws can tell.
+MOST_RUNS = 500
+# A logged input is searched by its logarithm if its bounds are further apart than this ratio.
+WIDE_RATIO = 100.0
 
 # Runs of one batch keep this share of the distance that an even spread of them would have.
 SPACING = 0.05

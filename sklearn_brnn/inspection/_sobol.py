@@ -85,9 +85,12 @@ def _indices(values: np.ndarray) -> np.ndarray:
     parts = values.reshape(-1, POINTS, values[0].size).swapaxes(1, 2)
     parts = parts - parts[0, :, :1]  # Units could make the squares overflow, or lose their digits.
     parts /= np.maximum(np.abs(parts).max(axis=(0, 2), keepdims=True), np.finfo(float).tiny)
+    parts = np.concatenate(
+        [parts, parts[:, :1]], axis=1
+    )  # scipy fails on one input and one output.
     with np.errstate(invalid="ignore"):  # scipy gives a constant target zeros.
         found = stats.sobol_indices(
             func={"f_A": parts[0], "f_B": parts[1], "f_AB": parts[2:]}, n=POINTS
         )
-    both = np.reshape([found.first_order, found.total_order], (2, -1, len(parts) - 2))
+    both = np.reshape([found.first_order, found.total_order], (2, -1, len(parts) - 2))[:, :-1]
     return both.swapaxes(1, 2).reshape(2, -1, *values.shape[1:])

@@ -129,8 +129,9 @@ class PredictionBandDisplay:
 
         ends = regressor.predict_interval(read(rows), confidence, include_noise)
         lower, upper = (end.reshape(len(grid), -1)[:, output] for end in ends)
-        # A tenth of the picture's height is a move that the eye would take for a miss.
-        unit = (upper.max() - lower.min()) / 10 or 1
+        # The eye takes a move for a miss once it is a tenth of the curve's height, band included.
+        curve = predicted(rows)
+        unit = (np.ptp(curve) + np.median(upper - lower)) / 10 or 1
 
         def points(own: Any, y: Any) -> tuple[Points | None, np.ndarray | float]:
             if y is None:
@@ -145,7 +146,7 @@ class PredictionBandDisplay:
         test, test_nearness = points(tables[-1], None if X_test is None else y_test)
         return cls(
             grid,
-            predicted(rows),
+            curve,
             lower,
             upper,
             confidence=confidence,

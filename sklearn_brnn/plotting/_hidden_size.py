@@ -80,7 +80,7 @@ class HiddenSizeDisplay:
             (self.evidence_line_,) = _evidence_axes(ax).plot(
                 sizes, evidence - evidence.max(), **style
             )
-        for text in ax.legend().get_texts():
+        for text in ax.legend(loc="center right" if self.evidence_line_ else "best").get_texts():
             text.set_parse_math(False)
         self.ax_, self.figure_ = ax, ax.figure
         return self

@@ -29,7 +29,7 @@ class LeaveOneOutDisplay:
     axes_ : ndarray of Axes
         The two panels.
     scatters_, bars_ : list of Artist
-        The kept rows in each panel, and all rows' intervals.
+        The kept rows in each panel, and their intervals.
     figure_ : Figure
         The figure that holds them.
     """
@@ -110,7 +110,7 @@ class LeaveOneOutDisplay:
             self.scatters_.append(axes.scatter(across[kept], up[kept], s=14, zorder=3))
             label = f"{LOO_CONFIDENCE:.0%} interval: holds {covered:.0%} of the rows"
             self.bars_.append(
-                axes.vlines(across[seen], low[seen], high[seen], alpha=0.3, label=label)
+                axes.vlines(across[kept], low[kept], high[kept], alpha=0.3, label=label)
             )
             if aside.any():
                 marks = {"s": 40, "color": "C3", "marker": "x", "zorder": 3}
@@ -121,6 +121,6 @@ class LeaveOneOutDisplay:
         parity.set_ylabel("Predicted from the other rows")
         residuals.set_xlabel(f"Predicted {self.target_name}", parse_math=False)
         residuals.set_ylabel("Measured minus predicted")
-        parity.legend()
+        parity.legend(loc="upper left")
         self.figure_ = parity.figure
         return self

@@ -99,6 +99,15 @@ def test_bounds_filter_a_long_list_of_candidates():
     runs = ask(bounds={"a": (-0.9, 0)}, candidates=listed)
     assert runs["a"].between(-0.9, 0).all()
     assert not cdist(runs, listed).min(axis=1).any()
+    assert_allclose(
+        ask(bounds=None, candidates=listed, goal="minimize")[:1], [[0.3, -0.2]], atol=0.04
+    )
+
+
+def test_an_input_that_spans_decades_is_searched_in_all_of_them():
+    rows = np.geomspace(1e-8, 1, 12)[:, None]
+    model = mixed().fit(rows, (np.log10(rows[:, 0]) + 6.2) ** 2 - 9)
+    assert ask(model, [(1e-8, 1)], goal="minimize")[0, 0] == pytest.approx(10**-6.2, rel=0.1)
 
 
 def test_an_optimum_in_a_corner_that_has_been_run_is_not_run_again():
@@ -173,6 +182,7 @@ def test_odd_units_give_the_same_runs():
         ({"limits": {"mass": (0, 1)}}, "Got 'mass'"),
         ({"limits": {"stress": 250}}, "limits for 'stress'"),
         ({"n": 0}, "n must be"),
+        ({"n": 501}, "limit is 500"),
         ({"pending": X[["a"]]}, r"pending lacks the columns \['b'\]"),
         ({"candidates": [[5, 5]]}, "None of the candidates"),
         ({"candidates": [0.1, 0.2]}, "candidates must have 2 columns"),

@@ -57,3 +57,10 @@ def test_errors_name_their_cause():
         sobol_indices(model)
     with pytest.raises(ValueError, match="confidence"):
         sobol_indices(model, BOX[:2], confidence=95)
+
+
+def test_a_single_input_explains_everything():
+    X, y = wave(20)
+    assert_allclose(
+        sobol_indices(plain().fit(X[:, :1], y), random_state=0).first_order, [1], atol=0.01
+    )
