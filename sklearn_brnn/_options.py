@@ -31,7 +31,8 @@ class Limits(NamedTuple):
 class Options(NamedTuple):
     """`noise_std` has NaN for a target whose noise is to be inferred. `bounds` is (2, targets).
 
-    `kernel` is None if the table's size is to decide.
+    `kernel` is None if the table's size is to decide. If the targets are amounts of shapes,
+    `minority` says how many times smaller each one's spread is than that of the whole curve.
     """
 
     network: NetworkOptions
@@ -42,3 +43,4 @@ class Options(NamedTuple):
     noise_std: np.ndarray
     bounds: np.ndarray
     seed: int
+    minority: np.ndarray | float = 1.0

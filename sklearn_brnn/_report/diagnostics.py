@@ -147,11 +147,11 @@ def _importances(predictive: Predictive, training: TrainingSet, rows: Observatio
 
 def _stands_out(pilot: Pilot, held_out: HeldOut, noise: np.ndarray) -> np.ndarray:
     """Rows with a held-out miss that chance would hardly give in a table of this size."""
-    rows, training = pilot.rows, pilot.training
+    rows = pilot.rows
     noise = noise[rows.site] + np.finfo(float).tiny
     usual = noise.mean(axis=0)
     sizes = np.abs(pilot.misses_of(held_out)) * np.sqrt(rows.reading_weights * usual / noise)
     typical = np.maximum(np.nanmedian(sizes, axis=0) / norm.ppf(0.75), np.sqrt(usual))
     sigmas = tuning.TAIL_ALLOWANCE * norm.isf(0.5 / tuning.MARKED_ONE_IN / sizes.size)
-    least = np.maximum(sigmas * typical, tuning.SMALLEST_MISTAKE * np.nanstd(training.T, axis=0))
+    least = np.maximum(sigmas * typical, tuning.SMALLEST_MISTAKE * pilot.spread)
     return (sizes > least).any(axis=1) & ~pilot.incomplete

@@ -130,7 +130,7 @@ def _gross_and_lone(clean: Pilot, suspects: Observations) -> np.ndarray:
     explained = clean.incomplete[:, None] & (others**2 < tuning.HOLE_MISS * clean.model_variance)
     worst = np.nan_to_num(np.abs(others) * ~explained).max(axis=0)
     ratio = tuning.GROSS_RATIO * (1 + (tuning.UNSURE_ROWS / len(others)) ** 2)
-    smallest = tuning.SMALLEST_SLIP * np.nanstd(clean.training.T, axis=0)
+    smallest = tuning.SMALLEST_SLIP * clean.spread
     gross = unlikely & (np.abs(misses) > np.maximum(ratio * worst, smallest))
 
     places = clean.completion.fill(clean.scales.inputs.apply(suspects.X))

@@ -129,6 +129,14 @@ class Pilot:
     def log_posterior(self) -> float:
         return sum(fit.optimum.log_posterior for fit in self.fits)
 
+    @property
+    def spread(self) -> np.ndarray:
+        """By output, the size against which a miss is large or small."""
+        used = self.scales.targets.used
+        return (
+            np.nanstd(self.training.T, axis=0) * (self.options.minority * np.ones(len(used)))[used]
+        )
+
     def with_rows(self, rows: Observations) -> "Pilot":
         return replace(self, rows=rows, optima=None)
 

@@ -94,7 +94,7 @@ def _with_rank(draft: Reduction, workers: Workers) -> Trial | None:
     predicted = (np.nan_to_num(amounts[:, :rank]) - misses[:, :rank]) @ found.shapes[:rank]
     if not draft.stated.any():
         rank = int(np.sum(variances > tuning.EXACT_REMAINDER * variances.sum()))
-    if 2 * rank > found.shapes.shape[1]:
+    if tuning.TARGETS_PER_SHAPE * rank > found.shapes.shape[1]:
         return None
     # The pilots inferred the noise, so their optima do not suit a stated one.
     optima = optima[:rank] if np.isnan(draft.stated).all() else [None] * rank

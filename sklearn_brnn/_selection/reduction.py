@@ -50,7 +50,9 @@ class Reduction:
     @cached_property
     def options(self) -> Options:
         noise_std = np.sqrt(self.found.shapes[: self.rank] ** 2 @ self.stated) * self._units
+        variances = np.nanvar(self.found.amounts[self.trusted, : self.rank], axis=0)
         return self.given._replace(
+            minority=np.append(np.sqrt(variances.sum() / variances), np.ones(self.own.sum())),
             noise_std=np.append(noise_std, self.given.noise_std[self.own]),
             bounds=np.outer([-np.inf, np.inf], np.ones(self.rows.Y.shape[1])),
         )

@@ -93,6 +93,8 @@ LIGHTEST_ROWS = 0.05
 
 # Fewer related targets are quick to fit one by one, which lets each have its own logarithm.
 FEWEST_RELATED = 12
+# Shapes mix easy targets with hard ones. With fewer targets for each, the time is not worth it.
+TARGETS_PER_SHAPE = 3
 # Fewer runs do not show which shapes new ones will have.
 FEWEST_CURVES = 8
 # A target that lacks this share of its cells is left to borrow from the others.

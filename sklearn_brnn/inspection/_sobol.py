@@ -16,6 +16,9 @@ DESIGNS = 16
 POINTS = 1024
 # Drawn functions are compared with the prediction on one design, so most of its error cancels.
 DRAWS = 200
+# The draws of a curve or a field take a smaller design, as their cost grows with its targets.
+FEW_TARGETS = 8
+FIELD_POINTS = 128
 MOST_CELLS = 3e7  # Of draws that are held at once.
 
 
@@ -51,14 +54,17 @@ def sobol_indices(
     axes, rng = surrogate.axes(bounds, training_by_default=True), np.random.default_rng(seed)
     by_design = []
     for _ in range(DESIGNS):
-        read = surrogate.read(table_at(axes, _design(len(axes), rng)))
-        by_design.append(_indices(surrogate.predict(read)))
+        read = surrogate.read(table_at(axes, _design(len(axes), POINTS, rng)))
+        by_design.append(_indices(surrogate.predict(read), POINTS))
     indices, error = np.mean(by_design, axis=0), np.std(by_design, axis=0, ddof=1) / DESIGNS**0.5
 
     misses, targets = [], list(range(len(surrogate.target_names)))
+    points = POINTS if len(targets) <= FEW_TARGETS else FIELD_POINTS
+    read = surrogate.read(table_at(axes, _design(len(axes), points, rng)))
+    centre = _indices(surrogate.predict(read), points)
     for chosen in row_blocks(len(targets), max(int(MOST_CELLS / DRAWS / len(read)), 1)):
         draws = surrogate.draws(read, targets[chosen], DRAWS, seed)
-        misses.append(_indices(draws) - by_design[-1][..., chosen, None])
+        misses.append(_indices(draws, points) - centre[..., chosen, None])
     miss = np.concatenate(misses, axis=2) + error[..., None] * rng.standard_t(DESIGNS - 1, DRAWS)
     # Every draw gives an idle input some effect. A symmetric interval still reaches zero.
     reach = np.quantile(np.abs(miss), confidence, axis=-1)
@@ -74,15 +80,15 @@ def sobol_indices(
     return result
 
 
-def _design(n_inputs: int, rng: np.random.Generator) -> np.ndarray:
+def _design(n_inputs: int, points: int, rng: np.random.Generator) -> np.ndarray:
     """Saltelli's rows: A, B, and for each input A with that column from B."""
-    A, B = np.hsplit(stats.qmc.Sobol(2 * n_inputs, seed=rng).random(POINTS), 2)
+    A, B = np.hsplit(stats.qmc.Sobol(2 * n_inputs, seed=rng).random(points), 2)
     return np.vstack([A, B, *(np.where(column, B, A) for column in np.eye(n_inputs, dtype=bool))])
 
 
-def _indices(values: np.ndarray) -> np.ndarray:
+def _indices(values: np.ndarray, points: int) -> np.ndarray:
     """From values at a design's rows, as ([first, total], inputs, their further axes)."""
-    parts = values.reshape(-1, POINTS, values[0].size).swapaxes(1, 2)
+    parts = values.reshape(-1, points, values[0].size).swapaxes(1, 2)
     parts = parts - parts[0, :, :1]  # Units could make the squares overflow, or lose their digits.
     parts /= np.maximum(np.abs(parts).max(axis=(0, 2), keepdims=True), np.finfo(float).tiny)
     parts = np.concatenate(
@@ -90,7 +96,7 @@ def _indices(values: np.ndarray) -> np.ndarray:
     )  # scipy fails on one input and one output.
     with np.errstate(invalid="ignore"):  # scipy gives a constant target zeros.
         found = stats.sobol_indices(
-            func={"f_A": parts[0], "f_B": parts[1], "f_AB": parts[2:]}, n=POINTS
+            func={"f_A": parts[0], "f_B": parts[1], "f_AB": parts[2:]}, n=points
         )
     both = np.reshape([found.first_order, found.total_order], (2, -1, len(parts) - 2))[:, :-1]
     return both.swapaxes(1, 2).reshape(2, -1, *values.shape[1:])

@@ -36,7 +36,7 @@ CASES = {
     "borrowing": borrowing,
     "constant target": lambda: (plain().fit(X, np.column_stack([0 * y + 3, y])), NEW),
     "curves": lambda: (
-        default(n_restarts=2).fit(*curves(20, 0.02, n_points=12)),
+        default(n_restarts=2).fit(*curves(20, 0.02, n_points=16)),
         curves(4, seed=1)[0],
     ),
 }

@@ -34,6 +34,11 @@ def n_outputs(model):
     return model._model.networks.network.n_outputs
 
 
+def stop(pilot, earlier):
+    """In place of the training, tell how many outputs it would have."""
+    raise LookupError(pilot.training.T.shape[1])
+
+
 def error(model, columns=slice(None)):
     return rmse(model.predict(NEW)[:, columns].ravel(), TRUTH.ravel())
 
@@ -124,6 +129,12 @@ def test_a_wrong_run_does_not_bend_the_shapes():
     assert error(model) < 1.2 * error(noisy())
 
 
+def test_a_small_ripple_on_one_curve_is_no_slip():
+    X, Y = curves(40)
+    Y[7] += 0.02 * np.cos(9 * np.linspace(0.1, 3, 24))
+    assert not fit(Y, X).outliers_.any()
+
+
 def test_other_units_a_constant_and_an_unrelated_target_beside_a_curve():
     def unrelated(X):
         return np.exp(8 * np.sin(5 * X[:, 0]) * X[:, 0] / 3)
@@ -140,15 +151,18 @@ def test_other_units_a_constant_and_an_unrelated_target_beside_a_curve():
 @pytest.mark.parametrize("noise", [0, 0.1])
 @pytest.mark.parametrize("n_inputs", [2, 6])
 def test_unrelated_targets_are_fitted_one_by_one(n_inputs, noise, monkeypatch):
-    def stop(pilot, earlier):
-        raise LookupError(pilot.training.T.shape[1])
-
     monkeypatch.setattr("sklearn_brnn._fitting.form_committee", stop)
     rng = np.random.default_rng(0)
     X = rng.uniform(-1, 1, (40, n_inputs))
     Y = np.sin(X @ rng.normal(0, 3 / n_inputs**0.5, (n_inputs, 14)) + rng.uniform(0, 6, 14))
     with pytest.raises(LookupError, match="14"):
         fit(Y + noise * rng.standard_normal(Y.shape), X, likelihood="gaussian")
+
+
+def test_a_basis_that_saves_little_is_not_used(monkeypatch):
+    monkeypatch.setattr("sklearn_brnn._fitting.form_committee", stop)
+    with pytest.raises(LookupError, match="12"):
+        fit(*curves(60, n_points=12)[::-1], likelihood="gaussian")
 
 
 def test_decays_are_logged():
@@ -161,8 +175,10 @@ def test_decays_are_logged():
 
 
 def test_stated_noise_and_bounds():
-    X, Y = curves(14)
-    assert_allclose(fit(Y, X, noise_std=0).predict(X), Y, atol=1e-4)
+    X, Y = curves(14, n_points=48)
+    exact = fit(Y, X, noise_std=0)
+    assert n_outputs(exact) < 14
+    assert_allclose(exact.predict(X), Y, atol=1e-4)
     model = fit(np.maximum(Y, -0.3), X, noise_std=0.05, target_bounds=(-0.3, None))
     assert n_outputs(model) < 12
     assert np.median(model.noise_std_) == pytest.approx(0.05, rel=0.05)

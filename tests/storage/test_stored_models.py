@@ -12,7 +12,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from sklearn_brnn import load, save
+from sklearn_brnn.design import suggest
 from sklearn_brnn.export import to_source
+from sklearn_brnn.plotting import LeaveOneOutDisplay
 
 from ..export.test_export import run_python
 from ..helpers import rmse
@@ -89,3 +91,19 @@ def test_names_and_parameters(file):
     assert model.restarts_ == then["restarts"]
     assert then["parameters"].items() <= model.get_params().items()
     assert "deflection" in model.summary()
+
+
+def test_a_format_1_model_supports_decisions():
+    model = load(FOLDER / "version1_two_layers.npz")
+    then = json.loads((FOLDER / "version1_two_layers.json").read_text("utf-8"))
+    draws = model.sample_y(then["rows"], 10_000)
+    assert_allclose(
+        np.quantile(draws, [0.25, 0.75], axis=1), then["function_interval"], rtol=0.1, atol=0.01
+    )
+    assert model.in_domain([[0, 0], [0, 1.1]]).tolist() == [True, False]
+    best = suggest(model, [(-1, 1)] * 2, 2, goal="maximize", pending=then["X"], random_state=0)
+    assert_allclose(best[0], [np.pi / 4, 1], atol=0.15)
+    display = LeaveOneOutDisplay.from_estimator(model, then["X"], then["y"])
+    assert np.mean((display.lower < then["y"]) & (then["y"] < display.upper)) > 0.85
+    with pytest.raises(ValueError, match="without its training rows"):
+        LeaveOneOutDisplay.from_estimator(model)
