@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ._blocks import dense
-from ._data.cells import columns_of, is_frame
+from ._data.cells import columns_of, is_frame, read_cells
 from ._data.reading import as_table, input_names
 from ._extras import import_extra
 from ._lookup import find_fitted
@@ -92,8 +92,12 @@ class Surrogate:
         table = _labelled(runs[~self.regressor.outliers_], self.regressor)
         for step in self.steps[::-1]:
             table = step.inverse_transform(table)
+        columns = [read_cells(column, "A run") for column in _as_rows(table).T]
         return [
-            (np.nanmin(column), np.nanmax(column)) for column in np.asarray(table, dtype=float).T
+            sorted(set(cells.objects()) - {None}, key=str)
+            if cells.is_text()
+            else (np.nanmin(cells.numbers()), np.nanmax(cells.numbers()))
+            for cells in columns
         ]
 
 

@@ -14,7 +14,7 @@ from . import tuning
 
 
 class Shapes(NamedTuple):
-    """`scale` uses the related targets. `amounts` is (rows, shapes), and `rows` stands for them.
+    """`scale` uses the related targets. `amounts` is (rows, shapes).
 
     `table` is the scaled targets without holes. Beyond the first `clear` shapes lies only noise.
     """
@@ -73,15 +73,12 @@ def find_shapes(rows: Observations, warps: list[Warp | None], trusted: np.ndarra
     table, T = table - mean, T - mean
     clear = misses_by_others(table[thinned(len(table), tuning.PILOT_SITES)], _most(table))[1]
     squares, shapes = leading_shapes(np.sqrt(weights)[:, None] * table, T.shape[1] // 2 + 1)
-    if trusted.all():
-        T_filled = table
-    else:
-        T_filled = np.nan_to_num(T)
-        T_filled[trusted] = table
-    amounts = T_filled @ shapes.T
+    whole = np.nan_to_num(T)
+    whole[trusted] = table
+    amounts = whole @ shapes.T
     if np.isnan(T).any():
         # A row with a long gap may say next to nothing of some amounts. They are then missing too.
         count = min(max(clear, 1), len(shapes))
-        doubt = infer_amounts(T, shapes[:count], squares[count - 1] / squares[:count] / 100)[1]
+        doubt = infer_amounts(T, shapes[:count], squares[count - 1] / squares[:count])[1]
         amounts[:, :count][doubt > tuning.MOST_DOUBT * np.median(doubt, axis=0)] = np.nan
-    return Shapes(scale, T_filled, shapes, amounts, clear)
+    return Shapes(scale, whole, shapes, amounts, clear)

@@ -75,12 +75,26 @@ class Space:
         """False for a run that was made or is pending."""
         known = np.vstack([self.runs, self.pending.read]) if self.pending else self.runs
         table = _encoded(np.vstack([known, pool.read]), self.surrogate.regressor.is_categorical_)
+        positive = np.fmin.reduce(table) > 0  # Small values of a column over decades differ too.
+        table[:, positive] = np.log(table[:, positive])
         table -= np.fmin.reduce(table)
         table = np.nan_to_num(table / np.maximum(np.fmax.reduce(table), 1e-300), nan=-1)
         nearest = KDTree(table[: len(known)]).query(
             table[len(known) :], p=np.inf, distance_upper_bound=tuning.SAME_RUN
         )
         return np.isinf(nearest[0])
+
+    def runs_among(self, pool: Pool) -> np.ndarray:
+        """A mask of the runs whose inputs lie within the ranges and levels of these rows."""
+        categorical = self.surrogate.regressor.is_categorical_
+        runs, rows = np.split(
+            _encoded(np.vstack([self.runs, pool.read]), categorical), [len(self.runs)]
+        )
+        margin = tuning.SAME_RUN * np.fmax.reduce(np.abs(rows))
+        outside = (runs < np.fmin.reduce(rows) - margin) | (runs > np.fmax.reduce(rows) + margin)
+        for column in np.flatnonzero(categorical):
+            outside[:, column] = ~np.isin(runs[:, column], rows[:, column])
+        return ~outside.any(axis=1)
 
     def distances(self, unit: np.ndarray, point: np.ndarray) -> np.ndarray:
         """Another level is a whole range away, and so is a missing value."""

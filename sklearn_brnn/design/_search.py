@@ -75,12 +75,10 @@ def learn(request: Request, pool: Pool, level: float | None) -> Pool:
     noisy = request.draws(pool.read, tuning.NOISE_DRAWS, noisy=True)
     noise = np.mean(((noisy - draws[..., : tuning.NOISE_DRAWS]) / aim.spread[:, None]) ** 2, axis=2)
     weights = _chance_of_least(aim.violation(draws))
+    scaled = (trimmed(draws) - aim.typical[:, None]) / aim.spread[:, None]
     if level is not None:
-        draws, noise = draws[:, :1], noise[:, :1]
+        scaled, noise = scaled[:, :1], noise[:, :1]
         weights *= _chance_of_crossing(draws[:, 0] - level)
-    scaled = (trimmed(draws) - aim.typical[: draws.shape[1], None]) / aim.spread[
-        : draws.shape[1], None
-    ]
     return pool.take(request.pick(pool, is_open, Learning(scaled, noise, weights))[0])
 
 
@@ -106,8 +104,9 @@ def optimize(request: Request, pool: Pool, sign: int, rounds: int) -> Pool:
     def promise(read: np.ndarray) -> np.ndarray:
         return np.quantile(merits_at(read), tuning.HOPEFUL, axis=1)
 
+    runs = _runs_to_beat(request, pool, aim, sign)
     pool, is_open = request.with_pending(request.shortlist(pool, promise))
-    merits, runs = merits_at(pool.read), _measured_runs(request, aim, sign)
+    merits = merits_at(pool.read)
     best = merits_at(runs).max(axis=0) if len(runs) else merits.min(axis=0)
     for rounds_left in range(rounds, -1, -1):
         criterion = Improvement(merits, best, cashes_in=request.n > 1)
@@ -121,13 +120,15 @@ def optimize(request: Request, pool: Pool, sign: int, rounds: int) -> Pool:
     return pool.take(chosen)
 
 
-def _measured_runs(request: Request, aim: Aim, sign: int) -> np.ndarray:
-    """The best of those that have given the target. A failed run is nothing to improve on."""
-    regressor, runs = request.space.surrogate.regressor, request.space.runs
+def _runs_to_beat(request: Request, pool: Pool, aim: Aim, sign: int) -> np.ndarray:
+    """The best of those that gave the target. One that failed or is not allowed sets no mark."""
+    space, regressor = request.space, request.space.surrogate.regressor
+    if not len(space.runs):
+        return space.runs
+    measured = regressor.y_train_.reshape(len(space.runs), -1)[:, request.targets[0]]
+    runs = space.runs[~np.isnan(measured) & ~regressor.outliers_ & space.runs_among(pool)]
     if not len(runs):
         return runs
-    measured = regressor.y_train_.reshape(len(runs), -1)[:, request.targets[0]]
-    runs = runs[~np.isnan(measured) & ~regressor.outliers_]
     predicted = request.space.surrogate.predict(runs)[:, request.targets, None]
     return runs[np.argsort(-aim.merit(predicted, sign)[:, 0])[: tuning.MOST_ROWS]]
 

@@ -116,6 +116,11 @@ def test_an_optimum_in_a_corner_that_has_been_run_is_not_run_again():
     assert cdist(runs, rows).min() > 0
 
 
+def test_a_better_run_outside_the_bounds_does_not_hide_the_optimum_within_them():
+    runs = ask(bounds=[(-1, -0.6), (-1, 1)], goal="minimize")
+    assert_allclose(runs.iloc[0], [-0.6, -0.2], atol=0.03)
+
+
 def test_a_failed_run_is_no_result():
     rows = pd.concat([X, pd.DataFrame({"a": [0.3], "b": [-0.2]})], ignore_index=True)
     model = mixed().fit(rows, simulate(X)["cost"].reindex(rows.index))
