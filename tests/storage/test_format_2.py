@@ -1,0 +1,47 @@
+"""Files that release 0.2.0 stored, with its answers. Never rewrite them."""
+
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from sklearn_brnn import load, save
+
+from .test_stored_models import FOLDER
+
+NAMES = ["lab", "logs", "borrowing", "curves"]
+KINDS = """model predictive basis columns scales scale identity logarithm completion committee
+networks layout weight_posterior sample_posterior process kernel gaps remoteness misgivings noise
+loudness diagnostics runs training options restart state"""
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_model_comes_back_whole(name, tmp_path):
+    then = json.loads((FOLDER / f"version2_{name}.json").read_text("utf-8"))
+    save(load(FOLDER / f"version2_{name}.npz"), tmp_path / "again.npz")
+    model = load(tmp_path / "again.npz")
+    rows = model.X_train_[:6]
+    rows[:, 0] = [None if value is None else 1.3 * value for value in rows[:, 0]]
+    if hasattr(model, "feature_names_in_"):
+        rows = pd.DataFrame(rows, columns=model.feature_names_in_)
+
+    assert_allclose(model.predict(rows, return_std=True), then["mean_and_std"], rtol=1e-4)
+    assert_allclose(model.predict_interval(rows), then["interval"], rtol=1e-4)
+    assert_allclose(model.predict_interval(rows, 0.5, False), then["function_interval"], rtol=1e-4)
+    assert_allclose(model.predict_gradient(rows), then["gradient"], rtol=1e-4)
+    for attribute, value in then["attributes"].items():
+        assert_allclose(getattr(model, attribute), value, rtol=1e-12, err_msg=attribute)
+    stored = then["coefs"] + then["intercepts"]
+    for found, expected in zip(model.coefs_ + model.intercepts_, stored, strict=True):
+        assert_allclose(found, expected, rtol=1e-8)
+    assert (model.restarts_, model.stop_reason_) == (then["restarts"], then["stop_reason"])
+    assert str(model.bounds_) == then["bounds"]
+    assert set(then["summary"].split()) <= set(model.summary().split())
+
+
+def test_the_files_hold_every_kind_of_record():
+    headers = [np.load(FOLDER / f"version2_{name}.npz")["sklearn-brnn"].item() for name in NAMES]
+    assert set(re.findall(r'"is": "(\w+)"', "".join(headers))) == set(KINDS.split())
