@@ -56,6 +56,6 @@ def find_domain(Z: np.ndarray) -> Domain:
         return Domain(cloud, np.zeros(2))
     masks = folds(len(Z), tuning.DOMAIN_FOLDS)
     held_out = np.vstack([_Cloud.of(Z[~out], spread).strangeness(Z[out]) for out in masks])
-    rank = min(int(np.ceil((1 - tuning.STRANGE_SHARE / 2) * (len(Z) + 1))), len(Z))
+    rank = min(int((1 - tuning.STRANGE_SHARE / 2) * (len(Z) + 1)), len(Z))
     distance, reach = np.sort(held_out, axis=0)[rank - 1]
     return Domain(cloud, np.array([distance, max(reach, 1)]))

@@ -21,12 +21,12 @@ from .warps import choose_warps, requested_warps
 
 
 class Trial(NamedTuple):
-    """A reduction, what pilots found for its new targets, and the log of its held-out error."""
+    """A reduction, what pilots found for its new targets, and its held-out related targets."""
 
     reduction: Reduction
     warps: Warps
     optima: tuple
-    loss: float
+    held_out: np.ndarray
 
 
 def reduce_targets(
@@ -55,7 +55,7 @@ def reduce_targets(
         return [warp if kept else None for warp, kept in zip(warps, mask, strict=True)]
 
     candidates = [requested_warps(rows.Y, network.log_scale in ("targets", "both"))]
-    if network.log_scale == "auto" and (np.fmin.reduce(rows.Y)[eligible] > 0).all():
+    if network.log_scale == "auto" and (np.fmin.reduce(rows.Y)[eligible] > 0).mean() > 0.5:
         candidates.append(requested_warps(rows.Y, True))
     Z, trials = scaled_sites(rows, inputs)[0][:-1].T[rows.site], []
     for logged, warps in enumerate(candidates):
@@ -63,15 +63,33 @@ def reduce_targets(
         if related.sum() < tuning.FEWEST_RELATED:
             continue
         found, own = find_shapes(rows, only(related, warps), trusted), varies(rows.Y) & ~related
-        draft = Reduction(rows, options, found, own, trusted, rank=1)
-        if trial := _with_rank(draft, workers):
-            # Targets that are left on their own are not in the loss, and count against it here.
-            handicap = logged * tuning.WARP_HANDICAP / np.sqrt(len(Y)) + np.log1p(own.sum())
-            trials.append(trial._replace(loss=trial.loss + handicap))
-    return min(trials, key=lambda trial: trial.loss, default=None)
+        trial = _with_rank(Reduction(rows, options, found, own, trusted, rank=1), workers)
+        # Targets that are left on their own are not in the error, and count against it here.
+        handicap = logged * tuning.WARP_HANDICAP / np.sqrt(len(Y)) + np.log1p(own.sum())
+        trials.append((_log_error(trial.held_out, Y[:, related]) + handicap, trial))
+    best = min(trials, key=lambda pair: pair[0])[1] if trials else None
+    return best if best and _pays(best, workers) else None
 
 
-def _with_rank(draft: Reduction, workers: Workers) -> Trial | None:
+def _pays(trial: Trial, workers: Workers) -> bool:
+    """Where fitting the targets one by one is affordable, a few of them are tried that way."""
+    reduction, count = trial.reduction, trial.held_out.shape[1]
+    if tuning.TARGETS_PER_SHAPE * reduction.rank > count:
+        return False
+    if count > tuning.AFFORDABLE_TARGETS:
+        return True
+    places = np.linspace(0, count - 1, tuning.TRIED_ALONE).round().astype(int)
+    targets, rows = (
+        np.flatnonzero(reduction.found.scale.used)[places],
+        reduction.whole.take(reduction.trusted),
+    )
+    options = reduction.given._replace(noise_std=reduction.given.noise_std[targets])
+    pilot = choose_warps(rows._replace(Y=(Y := rows.Y[:, targets])), options, workers)
+    alone = pilot.scales.targets.undo(pilot.held_out.mean)[rows.site]
+    return _log_error(trial.held_out[:, places], Y) < _log_error(alone, Y) + tuning.TOLERATED_LOSS
+
+
+def _with_rank(draft: Reduction, workers: Workers) -> Trial:
     """The leading shapes choose the inputs' warps. More are added while the inputs predict them."""
     found, rows = draft.found, draft.whole.take(draft.trusted)
     draft = replace(draft, rank=min(tuning.LEADING_SHAPES, len(found.shapes)))
@@ -79,11 +97,13 @@ def _with_rank(draft: Reduction, workers: Workers) -> Trial | None:
     amounts, weights = found.amounts[draft.trusted], rows.weights / rows.weights.sum()
     variances, misses = weights @ np.nan_to_num(amounts) ** 2, np.empty((len(amounts), 0))
     optima: list[Optimum | None] = []
+    means = []
     while (done := misses.shape[1]) < min(len(variances), tuning.MOST_SHAPES):
         Y = amounts[:, done : done + tuning.SHAPES_AT_ONCE]
         options = draft.given._replace(noise_std=np.full(Y.shape[1], np.nan))
         pilot = Pilot(rows._replace(Y=Y), Warps(inputs, (Warp(),) * Y.shape[1]), options, workers)
         misses = np.hstack([misses, pilot.scales.targets.stretch(np.nan_to_num(pilot.misses))])
+        means.append(pilot.scales.targets.undo(pilot.held_out.mean)[rows.site])
         optima += [fit.optimum for fit in pilot.fits]
         errors, by_luck = weights @ misses**2, tuning.LUCKY_GAIN / np.sqrt(len(misses))
         gains = np.maximum((1 - by_luck) * variances[: len(errors)] - errors, 0)
@@ -91,18 +111,16 @@ def _with_rank(draft: Reduction, workers: Workers) -> Trial | None:
         if gains[done:].sum() <= small or variances[len(errors) :].sum() <= small:
             break
     rank = max(int(np.sum(np.cumsum(gains[::-1]) > small)), 1)
-    predicted = (np.nan_to_num(amounts[:, :rank]) - misses[:, :rank]) @ found.shapes[:rank]
+    predicted = np.hstack(means)[:, :rank] @ found.shapes[:rank]
     if not draft.stated.any():
         rank = int(np.sum(variances > tuning.EXACT_REMAINDER * variances.sum()))
-    if tuning.TARGETS_PER_SHAPE * rank > found.shapes.shape[1]:
-        return None
     # The pilots inferred the noise, so their optima do not suit a stated one.
     optima = optima[:rank] if np.isnan(draft.stated).all() else [None] * rank
     return Trial(
         replace(draft, rank=rank),
         Warps(inputs, (Warp(),) * rank + own_warps[draft.rank :]),
         (*optima, *[None] * draft.own.sum()),
-        _log_error(found.scale.undo(predicted)[:, found.scale.used], rows.Y[:, found.scale.used]),
+        found.scale.undo(predicted)[:, found.scale.used],
     )
 
 

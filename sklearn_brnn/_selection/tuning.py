@@ -95,6 +95,11 @@ LIGHTEST_ROWS = 0.05
 FEWEST_RELATED = 12
 # Shapes mix easy targets with hard ones. With fewer targets for each, the time is not worth it.
 TARGETS_PER_SHAPE = 3
+# Up to this many targets, this many of them are also tried alone. The basis may have this much more
+# in the logarithm of their held-out error, since that of so few is uncertain.
+AFFORDABLE_TARGETS = 40
+TRIED_ALONE = 4
+TOLERATED_LOSS = 0.3
 # Fewer runs do not show which shapes new ones will have.
 FEWEST_CURVES = 8
 # A target that lacks this share of its cells is left to borrow from the others.

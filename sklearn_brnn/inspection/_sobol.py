@@ -66,6 +66,7 @@ def sobol_indices(
         draws = surrogate.draws(read, targets[chosen], DRAWS, seed)
         misses.append(_indices(draws, points) - centre[..., chosen, None])
     miss = np.concatenate(misses, axis=2) + error[..., None] * rng.standard_t(DESIGNS - 1, DRAWS)
+    miss += _unpredicted(surrogate.regressor)[:, None] / 2 * rng.standard_normal(DRAWS)
     # Every draw gives an idle input some effect. A symmetric interval still reaches zero.
     reach = np.quantile(np.abs(miss), confidence, axis=-1)
 
@@ -78,6 +79,27 @@ def sobol_indices(
         result[name] = shaped(index)
         result[f"{name}_interval"] = shaped(index - half), shaped(index + half)
     return result
+
+
+def _unpredicted(regressor: Any) -> np.ndarray:
+    """By target, the share of the variance that held-out predictions miss, beyond the noise.
+
+    Draws place it as the model's own form suggests, but it may belong to any input.
+    """
+    n_targets = len(regressor.target_names_)
+    if not len(regressor.y_train_):
+        return np.zeros(n_targets)
+    measured, predicted = (
+        table.reshape(-1, n_targets)[~regressor.outliers_]
+        for table in (regressor.y_train_, regressor.loo_predictions_)
+    )
+    size = np.fmax.reduce(measured) - np.fmin.reduce(measured)
+    with np.errstate(invalid="ignore", divide="ignore"):  # A constant target misses nothing.
+        missed = np.nanmean(np.where(size > 0, (predicted - measured) / size, 0) ** 2, axis=0)
+        variance = np.nanvar(np.where(size > 0, measured / size, 0), axis=0)
+        return np.clip(
+            np.nan_to_num((missed - (regressor.noise_std_ / size) ** 2) / variance), 0, 1
+        )
 
 
 def _design(n_inputs: int, points: int, rng: np.random.Generator) -> np.ndarray:

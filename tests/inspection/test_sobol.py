@@ -64,3 +64,13 @@ def test_a_single_input_explains_everything():
     assert_allclose(
         sobol_indices(plain().fit(X[:, :1], y), random_state=0).first_order, [1], atol=0.01
     )
+
+
+def test_a_model_that_cannot_yet_predict_says_little_of_the_indices():
+    X = np.pi * wave(30, seed=2, n_inputs=3)[0]
+    y = np.sin(X[:, 0]) * (1 + 0.1 * X[:, 2] ** 4) + 7 * np.sin(X[:, 1]) ** 2
+    lower, upper = sobol_indices(
+        mixed().fit(X, y), [(-np.pi, np.pi)] * 3, random_state=0
+    ).total_order_interval
+    ishigami = np.array([0.558, 0.442, 0.244])
+    assert np.all((lower < ishigami) & (ishigami < upper))

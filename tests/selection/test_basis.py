@@ -88,7 +88,7 @@ def test_noisy_curves_get_few_shapes_and_honest_errors():
 
 
 def test_the_shapes_that_are_left_out_count_in_the_error_bars(monkeypatch):
-    monkeypatch.setattr(rank.tuning, "MOST_SHAPES", 3)
+    monkeypatch.setattr(rank.tuning, "AFFORDABLE_TARGETS", 0)
     monkeypatch.setattr(rank.tuning, "SMALL_GAIN", 1e6)
     model = fit(curves()[1])
     lower, upper = model.predict_interval(NEW, include_noise=False)
@@ -163,6 +163,13 @@ def test_a_basis_that_saves_little_is_not_used(monkeypatch):
     monkeypatch.setattr("sklearn_brnn._fitting.form_committee", stop)
     with pytest.raises(LookupError, match="12"):
         fit(*curves(60, n_points=12)[::-1], likelihood="gaussian")
+
+
+def test_targets_that_need_their_own_logarithms_get_no_basis(monkeypatch):
+    monkeypatch.setattr("sklearn_brnn._fitting.form_committee", stop)
+    Y = np.exp(X @ [np.linspace(9, 10, 24), np.linspace(4, 5, 24)]) * np.repeat([-1, 1], 12)
+    with pytest.raises(LookupError, match="24"):
+        fit(Y, likelihood="gaussian")
 
 
 def test_decays_are_logged():
