@@ -254,9 +254,11 @@ def plot_time_and_error(rows: pd.DataFrame) -> None:
                 )
         axes[0].set_title(problem)
         axes[1].set_xlabel("Rows")
+        axes[1].set_ylim(top=2)  # A quadratic can explode.
+        axes[1].yaxis.set_major_formatter("{x:g}")
     grid[0, 0].set_ylabel("Seconds to fit")
     grid[1, 0].set_ylabel("Test RMSE over the target's spread")
-    grid[1, 0].legend()
+    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
     figure.savefig(IMAGES / "time_and_error.png", dpi=100)
 
 

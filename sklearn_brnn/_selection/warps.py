@@ -136,7 +136,8 @@ def _judge(pilot: Pilot) -> tuple[np.ndarray, list]:
 
     with np.errstate(over="ignore", divide="ignore"):  # An infinite loss is a verdict too.
         squared = np.nansum(rows.weights[:, None] * misses(0) ** 2, axis=0)
-        squared += rows.weights.sum() * tuning.NEGLIGIBLE_LOSS**2
+        if Y.shape[1] > 1:  # One that is fitted exactly must not choose the inputs' warps for all.
+            squared += rows.weights.sum() * tuning.NEGLIGIBLE_LOSS**2
         each = zip(QUANTILES, map(misses, norm.ppf(QUANTILES)), strict=True)
         by_row = sum(miss * (q - (miss < 0)) for q, miss in each)
         typical = np.nanmean(np.log(by_row + tuning.NEGLIGIBLE_LOSS), axis=0)
