@@ -8,7 +8,7 @@ from .._posterior.committee import Committee, Member
 from . import tuning
 from .networks import EarlierFit, TrainedNetworks, train_networks
 from .pilot import Pilot
-from .processes import as_candidate, can_interpolate, fit_processes
+from .processes import as_candidate, fit_processes, must_interpolate
 from .shares import Candidate, shares_by_error
 
 
@@ -23,8 +23,7 @@ def form_committee(
     shares = shares_by_error(training, candidates)
 
     members = [candidate.member for candidate in candidates]
-    exact = pilot.options.noise_std[pilot.scales.targets.used] == 0
-    if rough := [fit for fit in processes if exact[fit.process.output] and can_interpolate(fit)]:
+    if rough := [fit for fit in processes if must_interpolate(pilot, fit)]:
         members, shares = _interpolating(training, members, shares, rough)
 
     kept = np.flatnonzero(shares.any(axis=1) | (np.arange(len(shares)) == 0))

@@ -35,7 +35,6 @@ def _honest(pilot: Pilot, fits: list[FittedProcess]) -> list[FittedProcess]:
     The others are dropped, since refits seldom lower an error. One that must interpolate stays.
     """
     training = pilot.training
-    exact = pilot.options.noise_std[pilot.scales.targets.used] == 0
 
     def scores() -> np.ndarray:
         return log_shares(training, [as_candidate(training, fit) for fit in fits])
@@ -51,13 +50,14 @@ def _honest(pilot: Pilot, fits: list[FittedProcess]) -> list[FittedProcess]:
     close = (table - table[leaders, range(len(leaders))] >= np.log(tuning.NEGLIGIBLE_SHARE)).any(
         axis=1
     )
-    close |= [exact[fit.process.output] and can_interpolate(fit) for fit in fits]
+    close |= [must_interpolate(pilot, fit) for fit in fits]
     refit([index for index in np.flatnonzero(close).tolist() if index not in leaders])
     return [fit for fit, kept in zip(fits, close, strict=True) if kept]
 
 
-def can_interpolate(fit: FittedProcess) -> bool:
-    return fit.family == ROUGH and not fit.process.lenders
+def must_interpolate(pilot: Pilot, fit: FittedProcess) -> bool:
+    stated = pilot.options.noise_std[pilot.scales.targets.used][fit.process.output]
+    return stated == 0 and fit.family == ROUGH and not fit.process.lenders
 
 
 def _fit(

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 from sklearn_brnn import load, save
 
-from .test_stored_models import FOLDER
+from .test_stored_models import FOLDER, assert_same_attributes
 
 NAMES = ["lab", "logs", "borrowing", "curves"]
 KINDS = """model predictive basis columns scales scale identity logarithm completion committee
@@ -32,14 +32,8 @@ def test_the_model_comes_back_whole(name, tmp_path):
     assert_allclose(model.predict_interval(rows), then["interval"], rtol=1e-4)
     assert_allclose(model.predict_interval(rows, 0.5, False), then["function_interval"], rtol=1e-4)
     assert_allclose(model.predict_gradient(rows), then["gradient"], rtol=1e-4)
-    for attribute, value in then["attributes"].items():
-        assert_allclose(getattr(model, attribute), value, rtol=1e-12, err_msg=attribute)
-    stored = then["coefs"] + then["intercepts"]
-    for found, expected in zip(model.coefs_ + model.intercepts_, stored, strict=True):
-        assert_allclose(found, expected, rtol=1e-8)
-    assert (model.restarts_, model.stop_reason_) == (then["restarts"], then["stop_reason"])
+    assert_same_attributes(model, then)
     assert str(model.bounds_) == then["bounds"]
-    assert set(then["summary"].split()) <= set(model.summary().split())
 
 
 def test_the_files_hold_every_kind_of_record():

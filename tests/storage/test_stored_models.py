@@ -50,7 +50,7 @@ def test_answers(model, then):
     assert_allclose(model.predict_gradient(rows), then["gradient"], rtol=1e-7, atol=1e-14)
 
 
-def test_attributes(model, then):
+def assert_same_attributes(model, then):
     for attribute, value in then["attributes"].items():
         assert_allclose(getattr(model, attribute), value, rtol=1e-12, err_msg=attribute)
     stored = then["coefs"] + then["intercepts"]
@@ -58,6 +58,10 @@ def test_attributes(model, then):
         assert_allclose(found, expected, rtol=1e-10)
     assert (model.restarts_, model.stop_reason_) == (then["restarts"], then["stop_reason"])
     assert set(then["summary"].split()) <= set(model.summary().split())
+
+
+def test_attributes(model, then):
+    assert_same_attributes(model, then)
 
 
 def test_export(model, then):
