@@ -9,7 +9,7 @@ import numpy as np
 from scipy.stats import gmean
 from threadpoolctl import threadpool_limits
 
-from .peers import GP_MAX_ROWS, METHODS, PEERS, UCI_PEERS, WITH_INTERVALS
+from .peers import GP_MAX_ROWS, METHODS, OURS, PEERS, WITH_INTERVALS
 from .problems import (
     SET_ASIDE,
     Problem,
@@ -20,8 +20,10 @@ from .problems import (
 )
 from .records import RESULTS, run_missing
 
-SUITES = ["exact", "noisy", "tables", "uci"]
-FLOOR = 1e-3  # Of the target's spread. Nobody gains from an error below it.
+SUITES = list(PEERS)
+# Errors count as at least this share of the target's spread. Whoever pays for many exact runs
+# wants more digits.
+FLOORS = dict.fromkeys(SUITES, 1e-3) | {"dense": 1e-6}
 COLUMNS = [
     "suite", "problem", "draw", "method", "source", "rows", "rmse", "error",
     "interval_score", "cover50", "cover95", "seconds", "warnings",
@@ -34,23 +36,24 @@ def evaluate(problem: Problem, draw: int, method: str) -> list[dict]:
     record = dict(zip(COLUMNS, key, strict=False))
     if method == "gp" and len(split.X) > GP_MAX_ROWS:
         return [record]
-    special = {("gp", "uci"): {"starts": 1}, ("kriging", "exact"): {"exact": True}}
+    special = {("gp", suite): {"starts": 1} for suite in ("uci", "dense")}
+    special["kriging", "exact"] = {"exact": True}
     settings = special.get((method, problem.suite), {})
     with threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         began = perf_counter()
         model = METHODS[method](split.X, split.y, draw, **settings)
         record.update(seconds=perf_counter() - began, warnings=len(caught))
-        return [record | scores(model, split, method in WITH_INTERVALS)]
+        return [record | scores(model, split, method in WITH_INTERVALS, FLOORS[problem.suite])]
 
 
-def scores(model, split: Split, intervals: bool) -> dict:
+def scores(model, split: Split, intervals: bool, floor: float) -> dict:
     """Several outputs count by their geometric mean, so that their units do not matter."""
     X, y = split.X_test, split.y_test
     spread = np.concatenate([split.y, y]).std(axis=0)
 
     def relative(values: np.ndarray) -> float:
-        return gmean(np.maximum(values / spread, FLOOR), axis=None)
+        return gmean(np.maximum(values / spread, floor), axis=None)
 
     rmse = np.sqrt(((model.predict(X).reshape(y.shape) - split.truth) ** 2).mean(axis=0))
     record = {"rmse": gmean(rmse, axis=None), "error": relative(rmse)}
@@ -87,15 +90,14 @@ def main() -> None:
     if options.tuning or options.quick:
         problems = [problem for problem in problems if problem.source not in SET_ASIDE]
     if options.quick:
-        problems = [problem._replace(draws=1) for problem in problems[10::40]]
+        problems = [problem._replace(draws=1) for problem in problems[10:120:40]]
     for file in ("peers", "ours"):
         tasks = {
             (problem.suite, problem.name, draw, method): (problem, draw, method)
             for method in options.methods
             for problem in problems
             if problem.suite in options.suites
-            if method
-            in {"ours": ["brnn"]}.get(file, UCI_PEERS if problem.suite == "uci" else PEERS)
+            if method in (*OURS, *PEERS[problem.suite]) and (method == "brnn") == (file == "ours")
             for draw in range(problem.draws)
         }
         if tasks:

@@ -11,7 +11,7 @@ from scipy.stats import qmc
 from sklearn.decomposition import PCA
 from threadpoolctl import threadpool_limits
 
-from .peers import brnn, matern_gp
+from .peers import OURS, matern_gp
 from .problems import Problem, Split
 from .records import RESULTS, run_missing
 
@@ -95,8 +95,8 @@ def evaluate(problem: Problem, draw: int, method: str) -> list[dict]:
     record = {"problem": problem.name, "draw": draw, "method": method}
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        if method == "brnn":
-            model = brnn(X, y, draw)
+        if method in OURS:
+            model = OURS[method](X, y, draw)
             lower, upper = model.predict_interval(X_test)
             record["cover95"] = np.mean((lower <= y_test) & (y_test <= upper))
             record["outputs"] = model._model.networks.network.n_outputs
@@ -119,7 +119,7 @@ def main() -> None:
         (problem.name, draw, method): (problem, draw, method)
         for problem in curve_problems()[::-1]
         for draw in range(1, 1 + problem.draws)
-        for method in ("brnn", "gp_on_components")
+        for method in (*OURS, "gp_on_components")
     }
     results = run_missing(evaluate, tasks, COLUMNS, options.output, options.jobs)
     print(results.pivot_table("rmse", "problem", "method").to_string())

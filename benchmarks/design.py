@@ -13,12 +13,11 @@ from scipy.stats import norm, qmc
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
-from sklearn_brnn.design import suggest
-
 from .optima import FOR_TUNING, PROBLEMS, Optimization
-from .peers import brnn, matern_gp
+from .peers import VERSIONS, brnn, matern_gp
 from .problems import simulator
 from .records import RESULTS, run_missing
+from .releases import package
 
 BATCH, BATCHES, SEEDS = 4, 4, 20
 FIRST_RUNS_PER_INPUT = 5
@@ -30,12 +29,13 @@ def hypercube(bounds: list, n_runs: int, seed: int) -> np.ndarray:
     return qmc.scale(qmc.LatinHypercube(len(bounds), seed=seed).random(n_runs), *np.array(bounds).T)
 
 
-def ours(problem: Optimization, X: np.ndarray, seed: int) -> np.ndarray:
+def ours(problem: Optimization, X: np.ndarray, seed: int, version: str | None) -> np.ndarray:
+    suggest = package(version, ".design").suggest
     for _ in range(BATCHES):
         Y = problem(X)
         limits = dict.fromkeys(range(1, Y.shape[1]), (None, 0))
         options = {"goal": "minimize", "limits": limits, "random_state": seed + len(X)}
-        X = np.vstack([X, suggest(brnn(X, Y, seed), problem.bounds, BATCH, **options)])
+        X = np.vstack([X, suggest(brnn(X, Y, seed, version), problem.bounds, BATCH, **options)])
     return X
 
 
@@ -97,8 +97,10 @@ def optimized(name: str, seed: int, method: str) -> float:
     n_first = FIRST_RUNS_PER_INPUT * len(problem.bounds)
     X = hypercube(problem.bounds, n_first + BATCH * BATCHES * (method == "hypercube"), seed)
     peer = ego if problem(X).shape[1] == 1 else constrained_improvement
-    if method != "hypercube":
-        X = {"brnn": ours, "peer": peer}[method](problem, X, seed)
+    if method in VERSIONS:
+        X = ours(problem, X, seed, VERSIONS[method])
+    elif method == "peer":
+        X = peer(problem, X, seed)
     Y = problem(X)
     return Y[(Y[:, 1:] <= 0).all(axis=1), 0].min(initial=np.inf) - problem.optimum
 
@@ -109,11 +111,13 @@ def explored(name: str, seed: int, method: str) -> float:
     bounds = [each.icdf(np.array([0.001, 0.999])) for each in function.prob_input.marginals]
     n_runs = 2 * FIRST_RUNS_PER_INPUT * len(bounds)
     X = hypercube(bounds, n_runs if method == "hypercube" else n_runs // 2, seed)
-    for batches_left in range(BATCHES * (method == "brnn"), 0, -1):
+    fit = partial(brnn, seed=seed, version=VERSIONS.get(method))
+    suggest = package(VERSIONS.get(method), ".design").suggest
+    for batches_left in range(BATCHES * (method in VERSIONS), 0, -1):
         n = (n_runs - len(X)) // batches_left
-        X = np.vstack([X, suggest(brnn(X, function(X), seed), bounds, n, random_state=len(X))])
+        X = np.vstack([X, suggest(fit(X, function(X)), bounds, n, random_state=len(X))])
     test = hypercube(bounds, 2000, 1000 + seed)
-    return np.sqrt(np.mean((brnn(X, function(X), seed).predict(test) - function(test)) ** 2))
+    return np.sqrt(np.mean((fit(X, function(X)).predict(test) - function(test)) ** 2))
 
 
 def evaluate(goal: str, name: str, seed: int, method: str) -> list[dict]:
@@ -128,7 +132,7 @@ def evaluate(goal: str, name: str, seed: int, method: str) -> list[dict]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--methods", nargs="+", default=["brnn", "peer", "hypercube"])
+    parser.add_argument("--methods", nargs="+", default=[*VERSIONS, "peer", "hypercube"])
     parser.add_argument("--output", type=Path, default=RESULTS / "design.csv")
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()

@@ -90,7 +90,7 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=RESULTS / "joint.csv")
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
-    aside = [problem for problem in simulator_problems() if problem.source in SET_ASIDE]
+    aside = [each for each in simulator_problems("exact", "noisy") if each.source in SET_ASIDE]
     tasks = [("differences", f"{problem.suite}: {problem.name}", 0) for problem in aside]
     cases = [f"{name}, {runs}" for name, runs in product(SENSITIVITY, RUNS_PER_INPUT)]
     tasks += product(["sobol"], cases, range(SOBOL_DRAWS))

@@ -16,7 +16,7 @@ from sklearn.preprocessing import OneHotEncoder
 from threadpoolctl import threadpool_limits
 
 from .accuracy import interval_score
-from .peers import boosting_model, brnn, matern_gp
+from .peers import OURS, boosting_model, brnn, matern_gp
 from .problems import TABLES, Split, random_split, read_table, simulated_split
 from .records import RESULTS, run_missing
 
@@ -100,7 +100,7 @@ def complete_rows(X: np.ndarray, y: np.ndarray, seed: int) -> Any:
 
 
 METHODS = {
-    "brnn": brnn,
+    **OURS,
     "brnn_encoded": partial(encoded, brnn),
     "brnn_complete_rows": complete_rows,
     "brnn_one_by_one": partial(OneByOne, brnn),
@@ -168,7 +168,7 @@ def main() -> None:
     tasks = {
         (*key, draw, method): (*key, draw, method, split_of)
         for key, split_of in problems(options.data).items()
-        for method in ["brnn", *OWN_RIVALS[key[0]], "gp_encoded", "boosting"]
+        for method in [*OURS, *OWN_RIVALS[key[0]], "gp_encoded", "boosting"]
         for draw in range(DRAWS)
     }
     results = run_missing(evaluate, tasks, COLUMNS, RESULTS / "lab_tables.csv", options.jobs)

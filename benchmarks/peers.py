@@ -1,6 +1,8 @@
 """One adapter per method. Each fits the training rows and returns a predictor."""
 
+import os
 from collections.abc import Callable
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -15,7 +17,7 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
-import sklearn_brnn
+from .releases import package
 
 GP_MAX_ROWS = 2000
 TUNING_ROWS = 2000
@@ -135,6 +137,24 @@ def kriging(X: np.ndarray, y: np.ndarray, seed: int, exact: bool = False) -> Eac
     return fit_scaled(lambda X, y: Kriging(X, y, seed, exact), X, y)
 
 
+class Egobox:
+    """egobox's kriging with its defaults, behind scikit-learn's `predict`. It interpolates."""
+
+    def __init__(self, X: np.ndarray, y: np.ndarray, seed: int) -> None:
+        os.environ["RAYON_NUM_THREADS"] = "1"  # Like every other method.
+        from egobox import Gpx
+
+        self.model = Gpx.builder(seed=seed).fit(X, y)
+
+    def predict(self, X: np.ndarray, return_std: bool = False) -> Any:
+        mean = self.model.predict(X)
+        return (mean, np.sqrt(self.model.predict_var(X))) if return_std else mean
+
+
+def egobox(X: np.ndarray, y: np.ndarray, seed: int) -> EachTarget:
+    return fit_scaled(partial(Egobox, seed=seed), X, y)
+
+
 def ridge(X: np.ndarray, y: np.ndarray, seed: int, degree: int = 1) -> EachTarget:
     def fit(X: np.ndarray, y: np.ndarray) -> Any:
         terms = PolynomialFeatures(degree, include_bias=False)
@@ -177,19 +197,23 @@ def boosting(X: np.ndarray, y: np.ndarray, seed: int) -> EachTarget:
     return fit_scaled(lambda X, y: boosting_model(len(X), seed).fit(X, y), X, y)
 
 
-def brnn(X: np.ndarray, y: np.ndarray, seed: int, **settings: Any) -> Any:
-    return sklearn_brnn.BayesianRegularizedMLPRegressor(random_state=seed, **settings).fit(X, y)
+def brnn(X: np.ndarray, y: np.ndarray, seed: int, version: str | None = None, **settings) -> Any:
+    return package(version).BayesianRegularizedMLPRegressor(random_state=seed, **settings).fit(X, y)
 
 
 def trainbr_model(X: np.ndarray, y: np.ndarray, seed: int) -> Any:
     return brnn(X, y, seed, **TRAINBR)
 
 
+# The present code, and the release that it is measured against.
+VERSIONS = {"brnn": None, "brnn_0.2.0": "0.2.0"}
+OURS = {method: partial(brnn, version=version) for method, version in VERSIONS.items()}
 METHODS: dict[str, Callable[..., Any]] = {
-    "brnn": brnn,
+    **OURS,
     "gp": matern_gp,
     "evidence_gp": evidence_gp,
     "kriging": kriging,
+    "egobox": egobox,
     "ridge": ridge,
     "quadratic": quadratic,
     "extra_trees": extra_trees,
@@ -197,6 +221,12 @@ METHODS: dict[str, Callable[..., Any]] = {
     "mlp_tuned": tuned_mlp,
     "boosting": boosting,
 }
-PEERS = ["gp", "evidence_gp", "kriging", "ridge", "quadratic", "extra_trees", "trainbr_model"]
-UCI_PEERS = ["gp", "trainbr_model", "mlp_tuned", "boosting"]
-WITH_INTERVALS = {"brnn", "gp", "evidence_gp", "trainbr_model"}
+_USUAL = ["gp", "evidence_gp", "kriging", "ridge", "quadratic", "extra_trees", "trainbr_model"]
+PEERS = {
+    "exact": [*_USUAL, "egobox"],
+    "dense": ["gp", "egobox"],
+    "noisy": _USUAL,
+    "tables": _USUAL,
+    "uci": ["gp", "trainbr_model", "mlp_tuned", "boosting"],
+}
+WITH_INTERVALS = {*OURS, "gp", "evidence_gp", "egobox", "trainbr_model"}

@@ -46,10 +46,14 @@ SET_ASIDE = {
 # One gives a curve, and the other searches for a root at every point.
 UNSUITED = {"CoffeeCup", "SolarCell"}
 ANY_DIMENSION = {"Ackley": 3, "GenzCornerPeak": 3, "Rosenbrock": 3}
-RUNS_PER_INPUT = (5, 10)
 TEST_POINTS = 1000
-# Noise as a share of the function's standard deviation, then draws for up to 3 inputs and for more.
-SIMULATOR_SUITES = {"exact": (0.0, 5, 3), "noisy": (0.05, 3, 2)}
+# Runs per input, noise as a share of the function's standard deviation, then draws for up to 3
+# inputs and for more.
+SIMULATOR_SUITES = {
+    "exact": ((5, 10), 0.0, 5, 3),
+    "noisy": ((5, 10), 0.05, 3, 2),
+    "dense": ((25, 100), 0.0, 2, 1),
+}
 
 # Training rows, targets and draws. Few test rows call for many draws.
 TABLES = {
@@ -118,15 +122,16 @@ def simulated_split(name: str, n_rows: int, noise: float, draw: int) -> Split:
     return Split(X[:n_rows], y[:n_rows], X[n_rows:], y[n_rows:], truth[n_rows:])
 
 
-def simulator_problems() -> list[Problem]:
+def simulator_problems(*suites: str) -> list[Problem]:
     names = set(uqtestfuns.list_functions(tag="metamodeling", tabulate=False)) - UNSUITED
     problems = []
-    for suite, name, runs in product(SIMULATOR_SUITES, sorted(names), RUNS_PER_INPUT):
-        noise, many, few = SIMULATOR_SUITES[suite]
-        n_inputs = simulator(name).input_dimension
-        split = partial(simulated_split, name, runs * n_inputs, noise)
-        draws = many if n_inputs <= 3 else few
-        problems.append(Problem(suite, name, f"{name}, {runs * n_inputs} runs", draws, split))
+    for suite in suites or SIMULATOR_SUITES:
+        runs_per_input, noise, many, few = SIMULATOR_SUITES[suite]
+        for name, runs in product(sorted(names), runs_per_input):
+            n_inputs = simulator(name).input_dimension
+            split = partial(simulated_split, name, runs * n_inputs, noise)
+            draws = many if n_inputs <= 3 else few
+            problems.append(Problem(suite, name, f"{name}, {runs * n_inputs} runs", draws, split))
     return problems
 
 

@@ -85,7 +85,7 @@ def main() -> None:
     runs += [(widening, name, 0) for name in SPOILED + SMOOTH]
     nist = [Path(file).name for file in TABLES if file.startswith("nist/")]
     runs += [(certified_noise, name, 0, options.data / "nist") for name in nist]
-    for problem in simulator_problems()[1::10] + table_problems(options.data):
+    for problem in simulator_problems("exact", "noisy")[1::10] + table_problems(options.data):
         X, y, *_ = problem.split(0)
         if y.ndim == 1 and len(y) <= MAX_REFIT_ROWS:
             runs.append((leave_one_out, f"{problem.name} ({problem.suite})", 0, X, y))

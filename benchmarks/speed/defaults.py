@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import numpy as np
@@ -15,10 +14,9 @@ from scipy.stats import gmean
 from ..curves import curve_problems
 from ..peers import METHODS, brnn
 from ..problems import Split, simulated_split, uci_split
+from ..releases import ROOT, unpacked
 from .common import Figures, seconds
 
-ROOT = Path(__file__).parents[2]
-RELEASE = "f8e1eb6"
 # Run in the folder of either version, which then is the one that is imported.
 TIMED_FIT = """
 import pickle, sys, time
@@ -45,14 +43,12 @@ def _timed(folder: Path | str, splits: list[Split]) -> np.ndarray:
 
 
 def _over_release(cases: Iterable[tuple[str, list[Split]]]) -> Figures:
-    with TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", RELEASE, "sklearn_brnn"], cwd=ROOT)
-        subprocess.run(["tar", "x"], input=archive, cwd=folder, check=True)
-        for case, splits in cases:
-            (then, old_error), (now, error) = _timed(folder, splits), _timed(ROOT, splits)
-            yield case, "Seconds", now
-            yield case, "Times faster than 0.1.0", then / now
-            yield case, "Error over that of 0.1.0", error / old_error
+    folder = unpacked("0.1.0").name
+    for case, splits in cases:
+        (then, old_error), (now, error) = _timed(folder, splits), _timed(ROOT, splits)
+        yield case, "Seconds", now
+        yield case, "Times faster than 0.1.0", then / now
+        yield case, "Error over that of 0.1.0", error / old_error
 
 
 def _uci(data: Path, name: str) -> list[Split]:
