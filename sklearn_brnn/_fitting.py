@@ -19,7 +19,7 @@ from ._report.diagnostics import GivenRows, diagnose
 from ._selection.assembly import assemble, with_mean_shift
 from ._selection.members import form_committee
 from ._selection.networks import EarlierFit
-from ._selection.rank import reduce_targets
+from ._selection.rank import may_reduce, reduce_targets
 from ._selection.reduction import Reduction
 from ._selection.survey import Survey, survey
 
@@ -41,6 +41,9 @@ def fit_model(
     if sparse.issparse(X) and X.shape[0] * X.shape[1] > HUGE_SPARSE_CELLS:
         _check_size(options, X.shape[0], len(np.unique(X.indices)), Y.shape[1])
     X = dense(X)
+    if columns.categorical.any():
+        given = (weights > 0) & ~np.isnan(Y).all(axis=1)
+        _check_levels(columns, X[given], max(varies(Y[given]).sum(), 1), options)
     rows, places = observe(columns, X, Y, weights)
     digest = rows.digest()
     earlier, warps = _warm_start(previous, rows, digest, options)
@@ -87,6 +90,21 @@ def _survey(
         trusted = ~found.set_aside
     _check_rows(rows, options)
     return survey(rows, options, workers, warps), None
+
+
+def _check_levels(columns: Columns, X: np.ndarray, n_targets: int, options: Options) -> None:
+    """Before each level becomes a feature, which is what would take the time and the memory."""
+    counts = [len(np.unique(codes[~np.isnan(codes)])) for codes in X.T[columns.categorical]]
+    n_features = varies(X).sum() + sum(count - 1 for count in counts if count > 2)
+    n_outputs = 1 if may_reduce(options) else n_targets
+    try:
+        _check_size(options, len(np.unique(X, axis=0)), n_features, n_outputs)
+    except ValueError as error:
+        raise ValueError(
+            f"{error} Each level of a category counts as an input, and column "
+            f"{np.flatnonzero(columns.categorical)[np.argmax(counts)]} of X (counting from 0) has "
+            f"{max(counts):,}."
+        ) from None
 
 
 def _check_rows(rows: Observations, options: Options) -> None:

@@ -75,7 +75,10 @@ class FittedModel:
     @property
     def kernel_shares(self) -> np.ndarray:
         """By scaled target. A basis's shapes count by their size there."""
-        shares = np.minimum(self.predictive.committee.shares[1:].sum(axis=0), 1)
+        committee = self.predictive.committee
+        # A correction has no share, but 0 would say that the networks are the whole model.
+        least = np.finfo(float).eps * bool(committee.corrections)
+        shares = np.clip(committee.shares[1:].sum(axis=0), least, 1)
         if basis := self.predictive.basis:
             sizes = basis.loadings**2 + np.finfo(float).tiny
             return np.minimum(shares @ sizes / sizes.sum(axis=0), 1)

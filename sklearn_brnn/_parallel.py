@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any, NamedTuple
@@ -24,14 +23,28 @@ def _limit() -> Any:
 
 @contextmanager
 def _limit_held_by_a_keeper() -> Iterator[None]:
-    """Only the thread that set a process-wide limit can lift it, and fits end in any order."""
-    with ThreadPoolExecutor(1) as keeper:
-        held = ExitStack()
-        keeper.submit(lambda: held.enter_context(_limit())).result()
+    """Only the thread that set a process-wide limit can lift it, and fits end in any order.
+
+    The keeper is a plain thread, as executors take no work once the main thread has ended.
+    """
+    held, released = threading.Event(), threading.Event()
+
+    def keep() -> None:
         try:
-            yield
+            with _limit():
+                held.set()
+                released.wait()
         finally:
-            keeper.submit(held.close).result()
+            held.set()
+
+    keeper = threading.Thread(target=keep, daemon=True)
+    keeper.start()
+    try:
+        held.wait()
+        yield
+    finally:
+        released.set()
+        keeper.join()
 
 
 @contextmanager

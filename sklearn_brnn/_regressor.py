@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._blocks import by_blocks, dense
 from ._data import reading
+from ._data.frames import as_table
 from ._fitting import fit_model
 from ._model import FittedModel
 from ._network.stopping import HISTORY_COLUMNS
@@ -252,7 +253,7 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         """
         check_parameters(self, REGRESSOR_RULES)
         previous = getattr(self, "_model", None) if self.warm_start else None
-        draft, table = copy(self), reading.as_table(X)
+        draft, table = copy(self), as_table(X)
         targets, names = reading.read_targets(y)
         reading.refuse_samples_in_columns(table.shape, targets.shape)
         columns, inputs = reading.read_training_inputs(draft, table, reset=previous is None)

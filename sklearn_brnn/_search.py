@@ -9,7 +9,12 @@ from numpy.typing import ArrayLike
 from sklearn import get_config
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, MultiOutputMixin, RegressorMixin, clone
 from sklearn.utils import Tags
-from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
+from sklearn.utils.metadata_routing import (
+    MetadataRequest,
+    MetadataRouter,
+    MethodMapping,
+    process_routing,
+)
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
@@ -73,6 +78,7 @@ class HiddenSizeSearch(MetaEstimatorMixin, MultiOutputMixin, RegressorMixin, Bas
 
     # scikit-learn 1.6 asks here, not the router, whether `score` takes weights.
     __metadata_request__score: ClassVar = {"sample_weight": True}
+    __metadata_request__predict: ClassVar = {"return_std": True, "return_cov": True}
 
     def __init__(
         self,
@@ -96,11 +102,16 @@ class HiddenSizeSearch(MetaEstimatorMixin, MultiOutputMixin, RegressorMixin, Bas
         return tags
 
     def get_metadata_routing(self) -> MetadataRouter:
-        """Route weights to the estimator's `fit`, `score`, or both, as it requests."""
+        """Route weights to the estimator's `fit`, `score`, or both, as it requests.
+
+        `return_std` and `return_cov` reach `predict` without a request.
+        """
         mapping = (
             MethodMapping().add(caller="fit", callee="fit").add(caller="score", callee="score")
         )
-        router = MetadataRouter(owner=type(self).__name__)
+        own = MetadataRequest(owner=type(self).__name__)
+        own.predict = super().get_metadata_routing().predict
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(own)
         return router.add(estimator=self.estimator, method_mapping=mapping)
 
     def _routed(self, method: str, sample_weight: Any, metadata: dict[str, Any]) -> dict[str, Any]:
@@ -145,6 +156,10 @@ class HiddenSizeSearch(MetaEstimatorMixin, MultiOutputMixin, RegressorMixin, Bas
     @property
     def feature_names_in_(self) -> np.ndarray:
         return self._best.feature_names_in_
+
+    @feature_names_in_.setter
+    def feature_names_in_(self, names: Any) -> None:
+        self._best.feature_names_in_ = names  # shap clears them on its copy.
 
     @property
     def feature_importances_(self) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The inputs that a user allows, as a map from the unit cube."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,10 +15,11 @@ class Range(NamedTuple):
     low: float
     high: float
     kind: str
+    zone: str | None = None
 
     def values(self, unit: np.ndarray) -> np.ndarray:
         numbers = np.clip((1 - unit) * self.low + unit * self.high, self.low, self.high)
-        return from_days(numbers, self.kind)
+        return from_days(numbers, self.kind, self.zone)
 
     def unit(self, cells: Cells) -> np.ndarray:
         offsets = cells.numbers() - self.low
@@ -60,12 +61,12 @@ class Levels(NamedTuple):
 
 
 class Distribution(NamedTuple):
-    """A frozen distribution of scipy's."""
+    """A distribution of scipy's, by its quantile function."""
 
-    frozen: Any
+    quantile: Callable
 
     def values(self, unit: np.ndarray) -> np.ndarray:
-        return self.frozen.ppf(np.clip(unit, 1e-12, 1 - 1e-12))
+        return self.quantile(np.clip(unit, 1e-12, 1 - 1e-12))
 
 
 def _cells(values: Sequence, label: str) -> Cells:
@@ -90,8 +91,10 @@ def read_axis(entry: Any, name: str, known_levels: list | None) -> Any:
     label = f"bounds for {name!r}"
     if entry is None:
         raise ValueError(f"bounds has no entry for {name!r}.")
-    if hasattr(entry, "ppf") and known_levels is None:
-        return Distribution(entry)
+    if quantile := getattr(entry, "ppf", None) or getattr(entry, "icdf", None):
+        if known_levels is not None:
+            raise ValueError(f"{label} must be some of its levels {known_levels}. Got {entry!r}.")
+        return Distribution(quantile)
     given = [entry] if isinstance(entry, str) or not hasattr(entry, "__len__") else list(entry)
     given = sorted(given, key=str) if isinstance(entry, set) else given
     cells = _cells(given, label)
@@ -112,12 +115,19 @@ def read_axis(entry: Any, name: str, known_levels: list | None) -> Any:
         raise ValueError(f"{label} must be finite, with low before high. Got {entry!r}.")
     if len(given) > 2:
         return Levels(list(dict.fromkeys(given)))
-    return Range(numbers[0], numbers[-1], NUMBER if cells.kind == CATEGORY else cells.kind)
+    return Range(
+        numbers[0], numbers[-1], NUMBER if cells.kind == CATEGORY else cells.kind, cells.zone
+    )
 
 
 def table_at(axes: Sequence, unit: np.ndarray) -> np.ndarray:
     """The rows at these points of the unit cube: floats if all are, and otherwise objects."""
-    columns = [axis.values(own) for axis, own in zip(axes, unit.T, strict=True)]
-    if all(column.dtype.kind == "f" for column in columns):
-        return np.column_stack(columns)
-    return np.column_stack([column.astype(object) for column in columns])
+    return as_rows([axis.values(own) for axis, own in zip(axes, unit.T, strict=True)])
+
+
+def as_rows(columns: Sequence[np.ndarray]) -> np.ndarray:
+    if all(column.dtype.kind in "iuf" for column in columns):
+        return np.column_stack(columns).astype(float, copy=False)
+    # Nanoseconds would turn into integers.
+    times = [c.astype(f"{c.dtype.kind}8[us]") if c.dtype.kind in "Mm" else c for c in columns]
+    return np.column_stack([column.astype(object) for column in times])

@@ -1,16 +1,22 @@
 """A fitted regressor, search or pipeline, as `design` and `inspection` use it."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from ._blocks import dense
-from ._data.cells import columns_of, is_frame, read_cells
-from ._data.reading import as_table, input_names
-from ._extras import import_extra
+from ._data.cells import DATE, from_days, read_cells
+from ._data.frames import as_table, columns_of, is_frame, library_of, make_frame, values_of
+from ._data.reading import given_names, input_names
 from ._lookup import find_fitted
 from ._regressor import BayesianRegularizedMLPRegressor
-from ._space import Levels, by_input, read_axis
+from ._space import Levels, Range, as_rows, by_input, read_axis, table_at
+
+# Rows that are sent through a pipeline's steps and back, and the share of an input's range within
+# which they must return. Single precision and interpolated quantiles lose that much.
+ROUND_TRIPS = 32
+ROUND_TRIP_TOLERANCE = 1e-3
 
 
 class Surrogate:
@@ -22,9 +28,18 @@ class Surrogate:
         self.first = self.steps[0] if self.steps else self.regressor
         self.names = input_names(self.first)
         self.target_names = self.regressor.target_names_
+        self._columns = self.regressor._model.predictive.columns
+        self._library = self._columns.library
 
     def labelled(self, rows: np.ndarray) -> Any:
-        return _labelled(rows, self.first)
+        """As the user's own table: a frame of their library, or an array."""
+        if given_names(self.first) or rows.dtype != object:
+            return self._labelled(rows, self.first)
+        return rows.astype(float) if all(isinstance(cell, Real) for cell in rows.flat) else rows
+
+    def _labelled(self, rows: np.ndarray, estimator: Any) -> Any:
+        names = given_names(estimator)
+        return make_frame(names, list(rows.T), self._library) if names else rows
 
     def read(self, rows: np.ndarray) -> np.ndarray:
         if not self.steps:
@@ -32,12 +47,13 @@ class Surrogate:
         table = self.labelled(rows)
         for step in self.steps:
             table = step.transform(table)
-        return _as_rows(dense(table))
+        return _as_rows(table)
 
     def rows_of(self, table: Any, what: str) -> np.ndarray:
         """A frame's columns are picked by name, so it may have others too."""
         table = dense(as_table(table))
-        if is_frame(table) and hasattr(self.first, "feature_names_in_"):
+        if is_frame(table) and given_names(self.first):
+            self._library = self._library or library_of(table)  # Most steps give bare arrays.
             if lacking := [name for name in self.names if name not in table.columns]:
                 raise ValueError(f"{what} lacks the columns {lacking}.")
             table = table[self.names]
@@ -51,13 +67,13 @@ class Surrogate:
 
     def predict(self, read: np.ndarray) -> np.ndarray:
         """As (rows, targets)."""
-        return self.regressor.predict(_labelled(read, self.regressor)).reshape(len(read), -1)
+        return self.regressor.predict(self._labelled(read, self.regressor)).reshape(len(read), -1)
 
     def draws(
         self, read: np.ndarray, targets: list[int], count: int, seed: int, *, noisy: bool = False
     ) -> np.ndarray:
         """As (rows, targets, draws)."""
-        table = _labelled(read, self.regressor)
+        table = self._labelled(read, self.regressor)
         draws = self.regressor.sample_y(table, count, seed, noisy, targets=targets)
         return draws.reshape(len(read), len(targets), count)
 
@@ -77,7 +93,9 @@ class Surrogate:
             raise ValueError(
                 f"bounds for {name!r} must be numbers: it is no category. Got {entry!r}."
             )
-        return axis
+        zone = None if self.steps else self._columns.zones[column]
+        is_date = isinstance(axis, Range) and axis.kind == DATE
+        return axis._replace(zone=zone) if zone and is_date else axis
 
     def _training_bounds(self) -> list:
         if not self.steps:
@@ -86,32 +104,43 @@ class Surrogate:
                 0 if each[0] is None or each[0] != each[0] else each
                 for each in self.regressor.bounds_
             ]
+        return self._bounds_before_steps()
+
+    def _bounds_before_steps(self) -> list:
+        """From the undone runs. `inverse_transform` need not be an inverse, so it is tried."""
+        unknown = ValueError("This pipeline does not keep its inputs' ranges. Pass bounds for all.")
         runs = self.regressor.X_train_
         if not len(runs) or not all(hasattr(step, "inverse_transform") for step in self.steps):
-            raise ValueError("This pipeline does not keep its inputs' ranges. Pass bounds for all.")
-        table = _labelled(runs[~self.regressor.outliers_], self.regressor)
+            raise unknown
+        try:
+            with np.errstate(all="ignore"):
+                bounds = list(map(_span, self._undone(runs[~self.regressor.outliers_]).T))
+                axes = self.axes(bounds)
+                unit = np.random.default_rng(0).random((ROUND_TRIPS, len(axes)))
+                rows = table_at(axes, unit)
+                back = self._undone(self.read(rows))
+                for axis, *both in zip(axes, rows.T, back.T, strict=True):
+                    before, after = (axis.unit(read_cells(each, "A run")) for each in both)
+                    if not np.allclose(before, after, atol=ROUND_TRIP_TOLERANCE):
+                        raise unknown
+        except ValueError:
+            raise unknown from None
+        return bounds
+
+    def _undone(self, read: np.ndarray) -> np.ndarray:
+        table = self._labelled(read, self.regressor)
         for step in self.steps[::-1]:
             table = step.inverse_transform(table)
-        columns = [read_cells(column, "A run") for column in _as_rows(table).T]
-        return [
-            sorted(set(cells.objects()) - {None}, key=str)
-            if cells.is_text()
-            else (np.nanmin(cells.numbers()), np.nanmax(cells.numbers()))
-            for cells in columns
-        ]
+        return _as_rows(table)
+
+
+def _span(column: np.ndarray) -> list | tuple:
+    cells = read_cells(column, "A run")
+    if cells.is_text():
+        return sorted(set(cells.objects()) - {None}, key=str)
+    ends = np.array([np.fmin.reduce(cells.numbers()), np.fmax.reduce(cells.numbers())])
+    return tuple(from_days(ends, cells.kind, cells.zone).tolist())
 
 
 def _as_rows(table: Any) -> np.ndarray:
-    columns = [np.asarray(column) for column in columns_of(table)]
-    if all(column.dtype.kind in "iuf" for column in columns):
-        return np.column_stack(columns).astype(float)
-    # Nanoseconds would turn into integers.
-    times = [c.astype(f"{c.dtype.kind}8[us]") if c.dtype.kind in "Mm" else c for c in columns]
-    return np.column_stack([column.astype(object) for column in times])
-
-
-def _labelled(rows: np.ndarray, estimator: Any) -> Any:
-    if not hasattr(estimator, "feature_names_in_"):
-        return rows
-    pandas = import_extra("pandas", "pandas")
-    return pandas.DataFrame(rows, columns=estimator.feature_names_in_).infer_objects()
+    return as_rows(list(map(values_of, columns_of(dense(as_table(table))))))

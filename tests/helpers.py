@@ -27,6 +27,16 @@ def mixed(**settings):
     return quick(**{"kernel": True} | settings)
 
 
+# A promise of accuracy or of error bars holds for the defaults, and for a network of a named size.
+BOTH_KINDS = pytest.mark.parametrize("build", [default, quick])
+
+
+def not_yet(*arguments, reason):
+    """Arguments for which a test is right and the model is not. Passing fails, to remove this."""
+    miss = pytest.mark.xfail(raises=AssertionError, reason=reason, strict=True)
+    return pytest.param(*arguments, marks=miss)
+
+
 def truth(X):
     return np.sin(2 * X[:, 0]) + 0.5 * X[:, 1]
 
@@ -50,6 +60,13 @@ def friedman(X):
     return 10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * d + 5 * e
 
 
+def branin(X):
+    """On the unit square. Its spread is 51, and its three minima are 0.397887."""
+    u, v = 15 * X.T - [[5], [0]]
+    valley = v - 5.1 * (u / np.pi) ** 2 / 4 + 5 * u / np.pi - 6
+    return valley**2 + (10 - 1.25 / np.pi) * np.cos(u) + 10
+
+
 def lab_table(n_rows=80, seed=0, noise=0.05):
     """A frame with a number that has holes, a text, a boolean and a date; and its target."""
     rng = np.random.default_rng(seed)
@@ -61,7 +78,7 @@ def lab_table(n_rows=80, seed=0, noise=0.05):
             "load": np.where(rng.random(n_rows) < 0.1, np.nan, load),
             "alloy": np.array(["brass", "steel", "zinc"])[alloy],
             "coated": coated,
-            "day": np.datetime64("2024-01-01") + days,
+            "day": np.datetime64("2024-01-01") + days.astype("m8[D]"),
         }
     )
     return frame, y + noise * rng.standard_normal(n_rows)

@@ -39,6 +39,11 @@ def with_first(array, value):
         ((FRAME.assign(c=["<0.01", *map(str, y[1:])]), y), "Column 'c' .* '<0.01' in row 0"),
         ((FRAME.assign(c=["1,5", "2,5", "3"] * 10), y), "Column 'c' .* '1,5' in row 0"),
         ((FRAME.assign(c=[f"run {i}" for i in range(30)]), y), "Column 'c' .* nearly every row"),
+        ((FRAME.assign(c=[[1, 2]] * 30), y), r"Column 'c' .* list: \[1, 2\] in row 0"),
+        ((FRAME.assign(c=pd.interval_range(0, 30)), y), "Column 'c' .* Interval"),
+        ((FRAME.assign(c=[1.5, *pd.date_range("2024", periods=29)]), y), "Column 'c' .* row 1"),
+        ((FRAME.assign(c=y + 1j), y), "Column 'c' .* complex"),
+        ((FRAME.to_dict("list"), y), "dict is not a table"),
         ((WIDER, ["high"] * 30), "of y holds text"),
         ((WIDER, y, with_first(np.ones(30), -1)), "Negative values in sample_weight"),
         ((WIDER, y, np.zeros(30)), "all zero"),
@@ -96,6 +101,9 @@ def test_bad_prediction_arguments():
         model.predict(FRAME[["b", "a"]])
     with pytest.raises(ValueError, match="missing:\n- b"):
         model.predict_gradient(FRAME[["a"]])
+    for row in ({"a": 0, "b": 1}, [{"a": 0, "b": 1}]):
+        with pytest.raises(ValueError, match="dict is not a table"):
+            model.predict(row)
     with pytest.raises(ValueError, match="between 0 and 1"):
         model.predict_interval(FRAME, 95)
     with pytest.raises(ValueError, match="X has 3 features"):
@@ -104,7 +112,11 @@ def test_bad_prediction_arguments():
 
 @pytest.mark.parametrize(
     ("inputs", "hidden"),
-    [(wave(20_000)[0], (200, 200)), (sparse.identity(20_000, format="csr"), "auto")],
+    [
+        (wave(20_000)[0], (200, 200)),
+        (sparse.identity(20_000, format="csr"), "auto"),
+        (pd.DataFrame({"lot": [f"lot {row % 7000}" for row in range(20_000)]}), "auto"),
+    ],
 )
 def test_a_size_past_the_limit_is_refused_before_it_allocates(inputs, hidden):
     tracemalloc.start()

@@ -88,6 +88,29 @@ def test_fits_that_end_in_any_order_keep_the_limit_and_then_lift_it():
     assert subprocess.run([sys.executable, "-c", IN_A_POOL], env=environment).returncode == 0
 
 
+AFTER_MAIN = """
+import threading
+from sklearn_brnn import BayesianRegularizedMLPRegressor
+
+def fit():
+    threading.main_thread().join()
+    print(BayesianRegularizedMLPRegressor().fit([[0], [1], [2], [3]], [0, 1, 2, 3]).n_features_in_)
+
+threading.Thread(target=fit).start()
+"""
+
+
+def test_a_fit_may_outlive_the_main_thread():
+    done = subprocess.run([sys.executable, "-c", AFTER_MAIN], capture_output=True, text=True)
+    assert done.stdout.split() == ["1"], done.stderr
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="Accelerate cannot be limited")
+def test_threadpoolctl_finds_the_blas():
+    """Releases before 3.5 miss the one in current wheels, and then limit nothing."""
+    assert "blas" in [each["user_api"] for each in threadpool_info()]
+
+
 def test_fits_in_a_thread_pool_match_one_alone():
     with ThreadPoolExecutor(3) as pool:
         fits = list(pool.map(lambda _: quick().fit(X[:100], y[:100]).coefs_[0], range(3)))

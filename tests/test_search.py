@@ -7,6 +7,7 @@ from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import cross_validate
+from sklearn.pipeline import make_pipeline
 
 from sklearn_brnn import HiddenSizeSearch
 from sklearn_brnn._search import on_broad_minimum
@@ -69,6 +70,15 @@ def test_weights_are_routed_to_fit_and_score():
         search = HiddenSizeSearch(model, sizes=[2])
         result = cross_validate(search, X, y, cv=2, params={"sample_weight": weights})
     assert result["test_score"][0] == expected.score(X[:30], y[:30], weights[:30])
+
+
+@pytest.mark.parametrize("flag", ["return_std", "return_cov"])
+def test_error_bars_are_routed_through_a_pipeline(flag):
+    with config_context(enable_metadata_routing=True):
+        for model in (plain(), plain().set_predict_request(**{flag: True})):
+            pipeline = make_pipeline(HiddenSizeSearch(model, sizes=[2])).fit(X, y)
+            expected = pipeline[-1].best_estimator_.predict(X, **{flag: True})
+            assert_array_equal(pipeline.predict(X, **{flag: True})[1], expected[1])
 
 
 @pytest.mark.skipif(sklearn.__version__.startswith("1.6."), reason="1.7 began to pass them on")

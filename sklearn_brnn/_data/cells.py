@@ -1,43 +1,61 @@
 """One column of a user's table, whatever holds it, as numbers or as text."""
 
 import re
-from datetime import UTC, date, datetime, timedelta
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta
+from enum import Enum
+from numbers import Real
 from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from . import tuning
+from .frames import is_declared_category, values_of
 
 NUMBER, DATE, DURATION, CATEGORY = "number", "date", "duration", "category"
 _LIKE_A_NUMBER = re.compile(r"[<>≤≥~=]*\s*[-+\u2212]?[\d.,' ]*\d[.,]?([eE][-+]?\d+)?\s*%?")
 _DAY = np.timedelta64(1, "D")
 
 
+class CellTypeError(TypeError, ValueError):
+    """scikit-learn expects a TypeError, and users expect a ValueError as for any other bad cell."""
+
+
 class Cells(NamedTuple):
     """Floats with NaN for a missing cell or, for a category, objects with None.
 
     `declared` says that the column's own type, such as a boolean in a frame, makes it a category.
+    `zone` is the time zone of dates. Periods and times of day keep their `originals`, since they
+    also serve as levels.
     """
 
     label: str
     kind: str
     values: np.ndarray
     declared: bool = False
+    zone: str | None = None
+    originals: list | None = None
 
     def numbers(self, advice: str = "") -> np.ndarray:
         if self.kind != CATEGORY:
             return self.values
-        for row, cell in enumerate(self.values):
-            if isinstance(cell, str) and not _is_number(cell):
+        with suppress(TypeError, ValueError):
+            return np.array([np.nan if cell is None else float(cell) for cell in self.values])
+        bad = {row: c for row, c in enumerate(self.values) if not (c is None or _is_number(c))}
+        for row, cell in bad.items():
+            if isinstance(cell, str):
                 raise ValueError(
                     f"{self.label} holds text where a number is needed: {cell!r} in row {row} "
                     f"(counting from 0). Correct the cell, or empty it.{advice}"
                 )
-        return np.array([np.nan if cell is None else float(cell) for cell in self.values])
+        raise _unreadable(self.label, bad[min(bad)], min(bad))
 
     def objects(self) -> list:
         if self.kind == CATEGORY:
             return self.values.tolist()
+        if self.originals:
+            return self.originals
         whole = (int(v) if v.is_integer() else v for v in self.values.tolist())
         return [None if value != value else value for value in whole]
 
@@ -53,42 +71,27 @@ class Cells(NamedTuple):
         return numeric < tuning.MOSTLY_NUMBERS * len(cells)
 
 
-def is_frame(table: Any) -> bool:
-    return hasattr(table, "columns") and hasattr(table, "dtypes")
-
-
-def as_array(table: Any) -> np.ndarray:
-    """Masked cells become missing ones, and numbers in a list stay numbers beside text."""
-    if np.ma.isMaskedArray(table):
-        if table.dtype.kind in "Mm":
-            return table.filled(table.dtype.type("NaT"))
-        return np.where(np.ma.getmaskarray(table), np.array(None), table.data)
-    array = np.asarray(table)
-    return np.asarray(table, dtype=object) if array.dtype.kind in "US" else array
-
-
-def columns_of(table: Any) -> list:
-    """Of a pandas or polars frame, or of a two-dimensional array."""
-    if not is_frame(table):
-        return list(table.T)
-    return [column for _, column in table.items()] if hasattr(table, "iloc") else list(table)
-
-
 def read_cells(column: Any, label: str) -> Cells:
-    values = np.asarray(column)
-    declared = not isinstance(column, np.ndarray) and bool(
-        re.match("categor|enum|bool|dictionary", str(column.dtype).lower())
-    )
+    """From an array or a narwhals series."""
+    values, declared = values_of(column), is_declared_category(column)
     if values.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: {label} has complex numbers.")
     if values.dtype.kind in "Mm":
         return _in_days(values, label)
-    if values.dtype.kind in "biuf" and not declared:
+    if values.dtype.kind in "biuf":
         return Cells(label, NUMBER, values.astype(float))
+    containers = (list, dict, set, np.ndarray)
+    for row, cell in enumerate(values):
+        if isinstance(cell, containers) and getattr(cell, "shape", None) != ():
+            raise _unreadable(label, cell, row)
     cells = [_plain(cell) for cell in values]
+    given = [cell for cell in cells if cell is not None]
     for types, dtype in [(date | np.datetime64, "M8[us]"), (timedelta | np.timedelta64, "m8[us]")]:
-        if {isinstance(cell, types) for cell in cells if cell is not None} == {True}:
-            return _in_days(np.array(cells, dtype=dtype), label)
+        if given and all(isinstance(_as_time(cell), types) for cell in given):
+            found = _in_days(np.array(list(map(_as_time, cells)), dtype=dtype), label)
+            if isinstance(given[0], types):
+                return found._replace(zone=_zone_of(given[0]))
+            return found._replace(declared=declared, originals=cells)
     objects = np.fromiter(cells, dtype=object, count=len(cells))
     return Cells(label, CATEGORY, objects, declared)
 
@@ -99,27 +102,59 @@ def _in_days(values: np.ndarray, label: str) -> Cells:
     return Cells(label, DURATION, values / _DAY)
 
 
-def from_days(numbers: np.ndarray, kind: str) -> np.ndarray:
+def from_days(numbers: np.ndarray, kind: str, zone: str | None = None) -> np.ndarray:
     """Dates and durations again, to the microsecond. Other numbers stay as they are."""
     dtype = {DATE: "M8[us]", DURATION: "m8[us]"}.get(kind)
-    return np.round(numbers * (_DAY / np.timedelta64(1, "us"))).astype(dtype) if dtype else numbers
+    if not dtype:
+        return numbers
+    times = np.round(numbers * (_DAY / np.timedelta64(1, "us"))).astype(dtype)
+    if not zone:
+        return times
+    local = datetime.strptime(zone, "%z").tzinfo if zone[0] in "+-" else ZoneInfo(zone)
+    return np.array([t and t.replace(tzinfo=UTC).astimezone(local) for t in times.tolist()])
+
+
+def _zone_of(cell: Any) -> str | None:
+    """Its name in zoneinfo or pytz, or else its offset from UTC."""
+    zone = getattr(cell, "tzinfo", None)
+    if zone is None:
+        return None
+    return getattr(zone, "key", None) or getattr(zone, "zone", None) or cell.strftime("%z")
+
+
+def _as_time(cell: Any) -> Any:
+    """A date in UTC, a pandas period by its start, and a time of day as that since midnight."""
+    if isinstance(cell, datetime) and cell.tzinfo:
+        return cell.astimezone(UTC).replace(tzinfo=None)
+    if isinstance(cell, time):
+        midnight = datetime(1970, 1, 1)
+        return _as_time(datetime.combine(midnight, cell)) - midnight
+    return getattr(cell, "start_time", cell)
 
 
 def _plain(cell: Any) -> Any:
     """None for every way to leave a cell empty. Comparing pandas' NA gives no boolean."""
     if isinstance(cell, str | bytes):
         return str(cell.decode() if isinstance(cell, bytes) else cell).strip() or None
+    if isinstance(cell, Enum) and not isinstance(cell, Real):
+        return cell.name
     same = cell == cell
     if not (isinstance(same, bool | np.bool_) and same):
         return None
-    if isinstance(cell, datetime) and cell.tzinfo:
-        return cell.astimezone(UTC).replace(tzinfo=None)
     return cell.item() if isinstance(cell, np.generic) and cell.dtype.kind in "biuf" else cell
 
 
-def _is_number(text: str) -> bool:
+def _is_number(cell: Any) -> bool:
     try:
-        float(text)
-    except ValueError:
+        float(cell)
+    except (TypeError, ValueError):
         return False
     return True
+
+
+def _unreadable(label: str, cell: Any, row: int) -> CellTypeError:
+    return CellTypeError(
+        f"{label} holds a {type(cell).__name__}: {cell!r} in row {row} (counting from 0). Each "
+        "cell of this argument must be a string or a real number, unless all in its column are "
+        "dates or all are durations."
+    )

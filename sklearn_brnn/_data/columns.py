@@ -1,6 +1,6 @@
 """What each column of X holds, and the features that it gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -19,14 +19,17 @@ class Columns:
 
     An encoded table has a number per cell: days for dates and durations, and the position of a
     level. Its features have an indicator for each level, except that two levels need only one.
+    Rows go back to the user with the dates in their `zones`, in a frame of their `library`.
     """
 
     kinds: tuple[str, ...]
     levels: tuple[tuple, ...]
+    zones: tuple[str | None, ...] = field(compare=False)
+    library: str | None = field(default=None, compare=False)
 
     @classmethod
     def of_numbers(cls, n_columns: int) -> "Columns":
-        return cls((NUMBER,) * n_columns, ((),) * n_columns)
+        return cls((NUMBER,) * n_columns, ((),) * n_columns, (None,) * n_columns)
 
     @cached_property
     def categorical(self) -> np.ndarray:
@@ -56,12 +59,12 @@ class Columns:
         if self.all_numbers:
             return encoded.copy()
         table = np.full(encoded.shape, None)
-        for cells, codes, kind, levels in zip(
-            table.T, encoded.T, self.kinds, self.levels, strict=True
+        for cells, codes, kind, levels, zone in zip(
+            table.T, encoded.T, self.kinds, self.levels, self.zones, strict=True
         ):
             seen = ~np.isnan(codes)
             own = np.array(levels, dtype=object)[codes[seen].astype(int)] if levels else codes[seen]
-            cells[seen] = from_days(own, kind)
+            cells[seen] = from_days(own, kind, zone)
         return table
 
     def features(self, encoded: np.ndarray) -> np.ndarray:
@@ -108,7 +111,7 @@ def describe_columns(table: list[Cells], named: np.ndarray | None) -> Columns:
         else:
             kinds.append(NUMBER if cells.kind == CATEGORY else cells.kind)
             levels.append(())
-    return Columns(tuple(kinds), tuple(levels))
+    return Columns(tuple(kinds), tuple(levels), tuple(cells.zone for cells in table))
 
 
 def _storable(level: Any) -> Any:

@@ -1,5 +1,6 @@
 """The arguments of `fit` and `predict` as float tables, or an error that names the cause."""
 
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -10,19 +11,21 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from .._blocks import compact, dense
-from .cells import Cells, as_array, columns_of, is_frame, read_cells
+from .cells import Cells, read_cells
 from .columns import Columns, describe_columns
+from .frames import as_array, as_given, as_numbers, as_table, columns_of, is_frame, library_of
 
 _FLOATS = {"dtype": np.float64, "accept_sparse": "csr", "order": "C", "ensure_all_finite": False}
 
 
-def as_table(table: Any) -> Any:
-    return table if is_frame(table) or sparse.issparse(table) else as_array(table)
+def given_names(estimator: Any) -> list[str]:
+    """Empty if X had no names. shap sets the attribute to None."""
+    names = getattr(estimator, "feature_names_in_", None)
+    return [] if names is None else list(map(str, names))
 
 
 def input_names(estimator: Any) -> list[str]:
-    default = [f"x{column}" for column in range(estimator.n_features_in_)]
-    return [str(name) for name in getattr(estimator, "feature_names_in_", default)]
+    return given_names(estimator) or [f"x{column}" for column in range(estimator.n_features_in_)]
 
 
 def read_training_inputs(estimator: Any, X: Any, *, reset: bool) -> tuple[Columns, Any]:
@@ -30,10 +33,11 @@ def read_training_inputs(estimator: Any, X: Any, *, reset: bool) -> tuple[Column
     table = _checked_shape(estimator, X, reset=reset, least_rows=2)
     named = _named_categories(estimator)
     if _is_numeric(table) and (named is None or not named.any()):
-        return Columns.of_numbers(table.shape[1]), _finite(estimator, table)
-    cells = read_table(table, "X", input_names(estimator))
-    columns = describe_columns(cells, named)
-    return columns, _finite(estimator, columns.encode(cells))
+        columns = Columns.of_numbers(table.shape[1])
+    else:
+        columns = describe_columns(cells := read_table(table, "X", input_names(estimator)), named)
+        table = columns.encode(cells)
+    return replace(columns, library=library_of(as_table(X))), _finite(estimator, table)
 
 
 def read_inputs(estimator: BaseEstimator, columns: Columns, X: Any) -> Any:
@@ -65,11 +69,11 @@ def read_targets(y: Any) -> tuple[np.ndarray, tuple[str, ...]]:
     table = dense(as_table(y))
     check_array(np.broadcast_to(0.0, table.shape), ensure_2d=False, input_name="y")
     if len(table.shape) == 1:
-        name = getattr(y, "name", None)
+        name = getattr(table, "name", None)
         names = ["y" if name in (None, "") else str(name)]
     else:
-        names = list(map(str, getattr(y, "columns", [f"y{k}" for k in range(table.shape[1])])))
-    cells = read_table(table if is_frame(table) else table.reshape(len(table), -1), "y", names)
+        names = list(map(str, getattr(table, "columns", [f"y{k}" for k in range(table.shape[1])])))
+    cells = read_table(table, "y", names)
     Y = np.column_stack([column.numbers() for column in cells])
     refuse_cells(np.isinf(Y), Y, names, "y contains infinity")
     return Y.reshape(table.shape), tuple(names)
@@ -128,7 +132,7 @@ def refuse_samples_in_columns(X_shape: tuple[int, ...], y_shape: tuple[int, ...]
 
 
 def _is_numeric(table: Any) -> bool:
-    return not is_frame(table) and table.dtype.kind in "biufc"
+    return (isinstance(table, np.ndarray) or sparse.issparse(table)) and table.dtype.kind in "biufc"
 
 
 def _checked_shape(estimator: BaseEstimator, X: Any, *, reset: bool, least_rows: int) -> Any:
@@ -137,7 +141,22 @@ def _checked_shape(estimator: BaseEstimator, X: Any, *, reset: bool, least_rows:
         # scikit-learn words these refusals, and its users know them.
         shaped_alike = table if _is_numeric(table) else np.broadcast_to(0.0, table.shape)
         check_array(shaped_alike, ensure_min_samples=least_rows, estimator=estimator, **_FLOATS)
-    return validate_data(estimator, table, reset=reset, skip_check_array=True)
+    _check_columns(estimator, table, reset=reset)
+    return as_numbers(table)
+
+
+def _check_columns(estimator: BaseEstimator, table: Any, *, reset: bool) -> None:
+    """scikit-learn words the refusals, but older releases miss the names of some frames."""
+    names = table.columns if is_frame(table) else []
+    names = names if all(isinstance(name, str) for name in names) else []
+    fitted = [] if reset else given_names(estimator)
+    if names and names == fitted:
+        return
+    validate_data(estimator, as_given(table), reset=reset, skip_check_array=True)
+    if names and fitted:
+        raise ValueError(f"The feature names should match those of fit, {fitted}. Got {names}.")
+    if names and reset:
+        estimator.feature_names_in_ = np.array(names, dtype=object)
 
 
 def _finite(estimator: BaseEstimator, table: Any) -> Any:
@@ -160,7 +179,7 @@ def _named_categories(estimator: Any) -> np.ndarray | None:
                 f"but X has {n_columns} columns."
             )
         return np.array(chosen)
-    names = list(getattr(estimator, "feature_names_in_", []))
+    names = given_names(estimator)
     named = np.zeros(n_columns, dtype=bool)
     for each in chosen:
         if each not in (names if isinstance(each, str) else range(n_columns)):

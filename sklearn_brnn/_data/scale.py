@@ -49,6 +49,11 @@ class Scale:
         return np.where(self.spread > 0, self.spread, 1.0)[self.used]
 
     @cached_property
+    def _reach(self) -> np.ndarray:
+        with np.errstate(over="ignore"):
+            return tuning.FARTHEST * self.divisor
+
+    @cached_property
     def warped(self) -> list[tuple[int, Warp]]:
         """The columns that a warp changes."""
         return [(column, warp) for column, warp in enumerate(self.warps) if type(warp) is not Warp]
@@ -59,6 +64,7 @@ class Scale:
             scaled[:, column] = warp.forward(table[:, column]) - self.centre[column]
         if not self.used.all():
             scaled = scaled[:, self.used]
+        np.maximum(np.minimum(scaled, self._reach, out=scaled), -self._reach, out=scaled)
         scaled /= self.divisor
         return scaled
 

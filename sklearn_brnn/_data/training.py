@@ -130,7 +130,7 @@ def pool(
 
     # The scatter about each site's mean, and the Jacobian of the scale.
     log_density = log_sum(weights / np.maximum(counts, 1), counts) - log_sum(total, count > 0)
-    log_density = (log_density - log_sum(2 * np.pi * np.e * within, within_dof)) / 2
+    log_density = (log_density - log_sum(2 * np.pi * np.exp(1) * within, within_dof)) / 2
     log_density += log_sum(slopes, counts)
     return TrainingSet(
         inputs, _snap(T), compact(factor), compact(weight), compact(known), infers, within * infers,

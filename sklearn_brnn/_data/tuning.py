@@ -19,6 +19,9 @@ MOST_WILD = 0.2
 # Fewer rows do not show how wide the rest is.
 WILD_MIN_ROWS = 10
 
+# Scaled values are held within this, so that their squares do not overflow.
+FARTHEST = 1e100
+
 # A logarithm follows its column this far below the smallest training value, and no further.
 FLOOR_RATIO = 100.0
 # Over a narrower ratio of largest to smallest value, a logarithm is all but linear.

@@ -39,7 +39,7 @@ class Sample(NamedTuple):
 
     def noise(self, theta: np.ndarray) -> np.ndarray:
         s2, kappa = np.exp(theta[[NOISE, KAPPA]])
-        return s2 * self.factor + kappa * self.within + self.known + tuning.MIN_NOISE
+        return s2 * self.factor + kappa * self.within + self.known
 
 
 class Family(NamedTuple):
@@ -127,7 +127,7 @@ class Evidence:
             K.reshape(-1)[self._pairs] += by_distance
         diagonal = K.reshape(-1)[:: n_sites + 1]
         diagonal += kernel.variance + kernel.additive * n_groups
-        diagonal += JITTER * diagonal + sample.noise(theta)
+        diagonal += JITTER * diagonal + tuning.MIN_NOISE + sample.noise(theta)
         factor, failed = lapack.dpotrf(K.T, lower=True, overwrite_a=True)
         if failed:
             return -1e30, np.zeros_like(theta)
@@ -140,9 +140,12 @@ class Evidence:
         W = blas.dsyrk(-1, factor, trans=True, lower=True)
         W = blas.dsyr(1, a, a=W, lower=True, overwrite_a=True).T
         W.reshape(-1)[:: n_sites + 1] /= 2
-        by_pair, trace, gradient = W.reshape(-1)[self._pairs], W.trace(), np.zeros_like(theta)
+        gradient = np.zeros_like(theta)
         gradient[KAPPA] = np.exp(theta[KAPPA]) * (sample.within @ W.diagonal())
         gradient[NOISE] = np.exp(theta[NOISE]) * (sample.factor @ W.diagonal())
+        # On many exact runs the jitter is most of the noise, and it grows with every term.
+        W.reshape(-1)[:: n_sites + 1] *= 1 + JITTER
+        by_pair, trace = W.reshape(-1)[self._pairs], W.trace()
         if kernel.variance:
             gradient[BUMP] = kernel.variance * (by_pair @ bump + trace)
             by_part = self._parts @ (by_pair * bump_slope)

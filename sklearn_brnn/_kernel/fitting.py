@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cholesky
+from scipy.linalg import cho_solve, cholesky
 
 from .._cholesky import invert_lower
 from .._data.scale import centre_and_spread, is_wild, varies
@@ -55,18 +55,19 @@ def fit_process(
     tuned = sample.take(thinned(len(sites), _most_tuned(sample)))
     starts = tuning.STARTS if len(sites) < tuning.ONE_OPTIMUM_SITES else tuning.STARTS[:1]
     optimum = optimum or maximize(family, tuned, starts, tuning.TOLERANCE)
-    whitener, weights, mean, variance = _condition(family, optimum.theta, sample)
+    factor, weights, mean, variance = _condition(family, optimum.theta, sample)
     noise = sample.noise(optimum.theta)
     plain_mean = level + unit * mean[:, None]
     noise_dof = (noise / (noise + variance)).sum()
 
     kernel = family.kernel(optimum.theta, sample)
+    nugget = float(JITTER * kernel.diagonal(sample.Z).mean() + tuning.MIN_NOISE)
     s2 = unit**2 * np.exp(optimum.theta[NOISE]) * training.infers_noise[output]
     s2 += training.within[output] * np.expm1(optimum.theta[KAPPA])
     return FittedProcess(
         Process(
-            output, kernel, centre, spread, float(level), float(unit), sample.Z, weights, whitener,
-            lenders,
+            output, kernel, centre, spread, float(level), float(unit), sample.Z, weights, factor,
+            nugget, lenders,
         ),
         sites,
         HeldOut(
@@ -109,8 +110,8 @@ def generic_misses(Z: np.ndarray, T: np.ndarray) -> np.ndarray:
     """Leave-one-out misses of many centred targets at once, under untuned hyperparameters."""
     ones, groups = np.ones(len(Z)), np.arange(Z.shape[1])
     sample = Sample(Z, ones, ones, 0 * ones, 0 * ones, 0, groups, groups < 0)
-    whitener = _condition(ROUGH, start_at(len(groups), *tuning.STARTS[0]), sample)[0]
-    return whitener.T @ (whitener @ T) / np.einsum("ij,ij->j", whitener, whitener)[:, None]
+    factor = _factorize(ROUGH, start_at(len(groups), *tuning.STARTS[0]), sample)
+    return cho_solve((factor, True), T) * _held_out_variance(factor)[:, None]
 
 
 def _standard(values: np.ndarray, hole_variance: float) -> tuple[float, float]:
@@ -120,11 +121,21 @@ def _standard(values: np.ndarray, hole_variance: float) -> tuple[float, float]:
     return centre_and_spread(values, "standard") if varies(values) else (values[0], 1.0)
 
 
+def _factorize(family: Family, theta: np.ndarray, sample: Sample) -> np.ndarray:
+    """L, where L L' = K is the sites' covariance with their noise."""
+    K = family.kernel(theta, sample)(sample.Z, sample.Z)
+    K[np.diag_indices_from(K)] += JITTER * K.diagonal() + tuning.MIN_NOISE + sample.noise(theta)
+    return cholesky(K.T, overwrite_a=True, check_finite=False).T
+
+
+def _held_out_variance(factor: np.ndarray) -> np.ndarray:
+    """1 / diag(inv(K)). Sums of squares lose no digits, unlike products with inv(L)."""
+    invert_lower(inverse := factor.copy())
+    return 1 / np.einsum("ij,ij->j", inverse, inverse)
+
+
 def _condition(family: Family, theta: np.ndarray, sample: Sample) -> tuple[np.ndarray, ...]:
-    """inv(L), inv(K) t, and each site's leave-one-out mean and variance without noise."""
-    K, noise = family.kernel(theta, sample)(sample.Z, sample.Z), sample.noise(theta)
-    K[np.diag_indices_from(K)] += JITTER * K.diagonal() + noise
-    invert_lower(whitener := cholesky(K.T, overwrite_a=True, check_finite=False).T)
-    weights = whitener.T @ (whitener @ sample.t)
-    total = 1 / np.einsum("ij,ij->j", whitener, whitener)
-    return whitener, weights, sample.t - weights * total, np.maximum(total - noise, 0)
+    """L, inv(K) t, and each site's leave-one-out mean and variance, nugget included."""
+    factor = _factorize(family, theta, sample)
+    weights, total = cho_solve((factor, True), sample.t), _held_out_variance(factor)
+    return factor, weights, sample.t - weights * total, np.maximum(total - sample.noise(theta), 0)

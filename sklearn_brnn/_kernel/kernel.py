@@ -99,6 +99,20 @@ class Kernel:
             total += variance * self._profile(A, B, features, rates)[0]
         return total
 
+    def weighted_sum(self, A: np.ndarray, B: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """k(A, B) @ weights, with the same rounding for a row whatever rows come with it.
+
+        On exact runs the terms cancel to eight digits or more, which would bring out how BLAS
+        orders its sums by the shape of a matrix. einsum has one order.
+        """
+        n_features, (a, b) = len(self.rates), (trend_terms(each, self.limit) for each in (A, B))
+        terms = np.einsum("nd,dm->nm", a[:, :n_features] * self.product, b.T[:n_features].copy())
+        np.square(terms, out=terms)
+        for variance, features, rates in self.bumps():
+            terms += variance * self._profile(A, B, features, rates)[0]
+        polynomial = weights.sum() + a @ (self._term_variances * (weights @ b))
+        return polynomial + np.einsum("nm,m->n", terms, weights)
+
     def diagonal(self, A: np.ndarray) -> np.ndarray:
         squares = trend_terms(A, self.limit) ** 2
         trend = squares @ self._term_variances + (squares[:, : A.shape[1]] @ self.product) ** 2

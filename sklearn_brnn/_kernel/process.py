@@ -1,10 +1,13 @@
 """A Gaussian process that has seen its training sites: the second kind of committee member."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from scipy.linalg import cho_solve, solve_triangular
 
 from .._program import Program
+from . import tuning
 from .kernel import Kernel
 
 
@@ -12,8 +15,10 @@ from .kernel import Kernel
 class Process:
     """Predicts one output as level + unit * k(z, sites) @ weights, with z standardized.
 
-    `whitener` is inv(L), where L L' is the sites' covariance with their noise. The predictions of
-    the `lenders`, which are processes for other outputs, are further features.
+    `cholesky` is L, where L L' is the sites' covariance with their noise. On exact runs that is
+    nearly singular, so L is only ever solved with: a product with its inverse loses all digits.
+    `nugget` is the function's variance that the kernel does not resolve, such as its rounding.
+    The predictions of the `lenders`, which are processes for other outputs, are further features.
     """
 
     output: int
@@ -24,12 +29,18 @@ class Process:
     unit: float
     sites: np.ndarray
     weights: np.ndarray
-    whitener: np.ndarray
+    cholesky: np.ndarray
+    nugget: float
     lenders: tuple["Process", ...] = ()
 
     @property
     def outputs(self) -> list[int]:
         return [self.output]
+
+    @cached_property
+    def _is_rough_by_rounding(self) -> bool:
+        terms = self.kernel.diagonal(self.sites) * self.weights
+        return bool(np.finfo(float).eps * np.linalg.norm(terms) > tuning.MAX_ROUNDING)
 
     def _standardized(self, Z: np.ndarray) -> np.ndarray:
         return (with_loans(Z, self.lenders) - self.centre) / self.spread
@@ -39,10 +50,15 @@ class Process:
         return self.unit * slope / self.spread
 
     def mean(self, Z: np.ndarray) -> np.ndarray:
-        return self._mean(self.kernel(self._standardized(Z), self.sites))
-
-    def _mean(self, covariance: np.ndarray) -> np.ndarray:
-        return self.level + self.unit * (covariance @ self.weights)[:, None]
+        """Where rounding would swamp a finite difference, this integrates the slope from the
+        nearest node of a fine grid. Close rows then share their rounding error, which cancels.
+        """
+        z, kernel, step = self._standardized(Z), self.kernel, tuning.GRID_STEP
+        node = np.round(z / step) * step if self._is_rough_by_rounding else z
+        total = kernel.weighted_sum(node, self.sites, self.weights)
+        if self._is_rough_by_rounding:
+            total += np.sum((z - node) * kernel.slope((z + node) / 2, self.sites, self.weights), 1)
+        return self.level + self.unit * total[:, None]
 
     def slope(self, Z: np.ndarray) -> np.ndarray:
         slope, by_loan = np.hsplit(self._own_slope(Z), [Z.shape[1]])
@@ -53,27 +69,31 @@ class Process:
     def mean_and_variance(self, Z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         z = self._standardized(Z)
         covariance = self.kernel(z, self.sites)
-        explained = ((covariance @ self.whitener.T) ** 2).sum(axis=1)
-        variance = self.unit**2 * np.maximum(self.kernel.diagonal(z) - explained, 0)[:, None]
+        unexplained = self.kernel.diagonal(z) - (self._whitened(covariance) ** 2).sum(axis=0)
+        variance = self.unit**2 * (np.maximum(unexplained, 0) + self.nugget)[:, None]
         for lender, factor in zip(self.lenders, self._loan_slopes(Z), strict=True):
             variance += factor[:, None] ** 2 * lender.mean_and_variance(Z)[1]
-        return self._mean(covariance), variance
+        return self.level + self.unit * (covariance @ self.weights)[:, None], variance
+
+    def _whitened(self, covariance: np.ndarray) -> np.ndarray:
+        """inv(L) k, as (sites, rows)."""
+        return solve_triangular(self.cholesky, covariance.T, lower=True, check_finite=False)
 
     def _loan_slopes(self, Z: np.ndarray) -> np.ndarray:
         return self._own_slope(Z)[:, Z.shape[1] :].T if self.lenders else np.empty((0, len(Z)))
 
     def covariance(self, A: np.ndarray, B: np.ndarray, output: int) -> np.ndarray:
         a, b = self._standardized(A), self._standardized(B)
-        of_a, of_b = (self.kernel(z, self.sites) @ self.whitener.T for z in (a, b))
-        total = self.unit**2 * (self.kernel(a, b) - of_a @ of_b.T)
+        of_a, of_b = (self._whitened(self.kernel(z, self.sites)) for z in (a, b))
+        total = self.unit**2 * (self.kernel(a, b) - of_a.T @ of_b)
         for lender, *factors in zip(self.lenders, *map(self._loan_slopes, (A, B)), strict=True):
             total += np.outer(*factors) * lender.covariance(A, B, lender.output)
         return total
 
-    def moved_by(self, changes: np.ndarray) -> "Process":
-        """The same process, had its sites' targets been higher by these."""
-        extra = self.whitener.T @ (self.whitener @ changes) / self.unit
-        return replace(self, weights=self.weights + extra)
+    def through(self, values: np.ndarray) -> "Process":
+        """A process of the same kernel and of mean zero, given these values at its sites."""
+        weights = cho_solve((self.cholesky, True), values / self.unit)
+        return replace(self, level=0.0, weights=weights)
 
     def write(self, program: Program, z: str) -> str:
         n_own = len(self.centre) - len(self.lenders)

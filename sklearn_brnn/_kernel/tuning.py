@@ -15,6 +15,10 @@ NOISE_RATE = 2.0
 NOISE_PULL = 0.5
 # Below this noise variance, rounding in the kernel matrix takes over.
 MIN_NOISE = 1e-10
+# Optimizers take finite differences over steps of 1e-8, so a mean may carry this much rounding
+# error. One with more is taken from a grid, whose step makes the midpoint rule as good as that.
+MAX_ROUNDING = 1e-11
+GRID_STEP = 2.0**-12
 
 # Offsets of the length scales and the noise variance: one smooth and noisy, one short and exact.
 STARTS = ((0.0, -3.0), (-1.0, -9.0))

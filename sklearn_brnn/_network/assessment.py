@@ -19,11 +19,12 @@ from .stopping import FAILED
 from .task import Task
 
 
-def _linearized(task: Task, restart: Restart) -> tuple[Posterior, HeldOut]:
-    curvature = resume(task, [restart.state])
-    residuals, variance = leave_one_out(curvature)
+def _linearized(task: Task, restart: Restart, as_trained: bool = True) -> tuple[Posterior, HeldOut]:
+    curvature, nugget = resume(task, [restart.state]), task.data.nugget
+    residuals, variance = leave_one_out(curvature, as_trained)
+    mean = task.data.targets + residuals
     dof = task.noise_dof(curvature.precisions, curvature.complexity())[0]
-    held_out = HeldOut((task.data.targets + residuals).T, variance.T, 1 / restart.state.beta, dof)
+    held_out = HeldOut(mean.T, variance.T + nugget, 1 / restart.state.beta - nugget, dof)
     return curvature.posterior(), held_out
 
 
@@ -32,7 +33,8 @@ def _linearized_held_out(task: Task, restart: Restart) -> HeldOut:
     residuals = Point(task.network, task.data, restart.state.weights[None]).residuals[0]
     mse = (residuals**2 * task.data.weights).mean(axis=1)
     beta = restart.state.beta / np.maximum(restart.state.beta * mse * 1e3 * SLACK, 1)
-    return _linearized(task, restart._replace(state=restart.state._replace(beta=beta)))[1]
+    restart = restart._replace(state=restart.state._replace(beta=beta))
+    return _linearized(task, restart, as_trained=False)[1]
 
 
 def form_average(
@@ -42,7 +44,8 @@ def form_average(
     kept = [restart for restart, share in zip(restarts, shares, strict=True) if share]
     posteriors, each = zip(*workers.map(_linearized, [(task, r) for r in kept]), strict=True)
     weights, shares = np.array([restart.state.weights for restart in kept]), shares[shares > 0]
-    return NetworkAverage(task.network, weights, shares, posteriors), HeldOut.mix(each, shares)
+    average = NetworkAverage(task.network, weights, shares, posteriors, task.data.nugget)
+    return average, HeldOut.mix(each, shares)
 
 
 def is_optimistic(task: Task, linearized: HeldOut) -> bool:

@@ -15,12 +15,16 @@ from .layers import ACTIVATIONS, Network, Trace
 
 @dataclass(frozen=True)
 class NetworkAverage:
-    """The restarts that have a share. It predicts every output."""
+    """The restarts that have a share. It predicts every output.
+
+    `nugget` is the variance of each output that is too small for training to resolve.
+    """
 
     network: Network
     weights: np.ndarray
     shares: np.ndarray
     posteriors: tuple[Posterior, ...]
+    nugget: np.ndarray
 
     @property
     def outputs(self) -> list[int]:
@@ -57,7 +61,7 @@ class NetworkAverage:
             means.append(trace.outputs[0])
             variances.append(posterior.variance(self.network, trace))
         mean = np.tensordot(self.shares, means, 1)
-        return mean.T, np.tensordot(self.shares, variances + (means - mean) ** 2, 1).T
+        return mean.T, np.tensordot(self.shares, variances + (means - mean) ** 2, 1).T + self.nugget
 
     def covariance(self, A: np.ndarray, B: np.ndarray, output: int) -> np.ndarray:
         layers = [self.network.layers(weights[None]) for weights in self.weights]

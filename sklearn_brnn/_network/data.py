@@ -56,6 +56,11 @@ class NetworkData:
         variance = self.targets.var(axis=1, where=self.seen)
         return np.where(variance > 0, variance, 1.0)
 
+    @cached_property
+    def nugget(self) -> np.ndarray:
+        """By output, the least noise variance that the arithmetic resolves."""
+        return self.target_variance / tuning.MAX_SIGNAL_TO_NOISE
+
     def signal_to_noise(self, beta: np.ndarray) -> np.ndarray:
         """Target variance over noise variance: the geometric mean over outputs, by restart."""
         return np.exp(np.log(beta * self.target_variance).sum(axis=1) / beta.shape[1])

@@ -90,7 +90,7 @@ class Network:
 
     @cached_property
     def column_slices(self) -> list[slice]:
-        ends = np.cumsum([0] + [columns for _, columns in self.shapes])
+        ends = np.cumsum([0] + [columns for _, columns in self.shapes]).tolist()
         return [slice(start, end) for start, end in pairwise(ends)]
 
     @cached_property

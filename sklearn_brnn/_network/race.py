@@ -69,7 +69,7 @@ class Race:
             self.workers.on_restarts(len(starts))
         best = int(log_evidences(self.restarts).argmax())
         if self.restarts[best].stop_reason == OUTRUN:
-            self._mark([best], "tol")  # The others settled without passing it.
+            self._mark([best], GOING if self._marked(GOING) else "tol")  # It ends as the others do.
         return self.restarts
 
     def _on_part(self, part: Task, last: int) -> None:
@@ -83,6 +83,8 @@ class Race:
     def _on_all_rows(self) -> None:
         began, tol, n_residuals = self.done, self.limits.tol, self.task.data.n_residuals
         for now, before in self._legs(self.task, self.limits.max_iter):
+            if self.done == self.limits.max_iter:
+                return  # A leg that the limit cut short would look settled.
             going = self._marked(GOING)
             if any(self.restarts[index].state.hold > -tuning.WINDOW for index in going):
                 continue  # Nothing can be judged until all precisions have adapted.
@@ -92,8 +94,7 @@ class Race:
                 recent = self.restarts[index].history[began:]
                 if settled or (len(recent) > tuning.PATIENCE and drift(recent, n_residuals) < tol):
                     self._mark([index], "tol")
-            if self.done < self.limits.max_iter:
-                self._mark(self._behind(now, before), OUTRUN)
+            self._mark(self._behind(now, before), OUTRUN)
 
     def _legs(self, task: Task, last: int) -> Iterator[tuple[Standing, Standing]]:
         """The standing after each leg and before it, while any restart runs, up to `last`."""

@@ -68,8 +68,7 @@ class Task:
         """(n - gamma_k) / SSE_k, within what is known of the noise."""
         (lowest, highest), floor_dof = self.data.noise_bounds, self.data.floor_dof
         variance = np.maximum(sse / dof, (sse + floor_dof * lowest) / (dof + floor_dof))
-        least = self.data.target_variance / tuning.MAX_SIGNAL_TO_NOISE
-        return 1 / self.pool_noise(np.maximum(np.minimum(variance, highest), least))
+        return 1 / self.pool_noise(np.maximum(np.minimum(variance, highest), self.data.nugget))
 
     def reestimate(
         self,
@@ -89,10 +88,18 @@ class Task:
         return Precisions(alpha, beta, row_weights)
 
     def log_evidence(self, curvature: Curvature, complexity: Complexity) -> np.ndarray:
-        """Laplace's approximation to the log density of the scaled targets."""
+        """Laplace's approximation to the log density of the scaled targets.
+
+        A network may be too small to come within a stated noise. Its evidence is then that of
+        precisions lowered by one factor to suit its misfit, under which its weights are the same.
+        """
         point, (_, beta, row_weights) = curvature.point, curvature.precisions
-        seen = row_weights > 0
+        seen, factor = row_weights > 0, np.ones((len(beta), 1))
+        if np.equal(*self.data.noise_bounds).any():
+            misfit = (curvature.B * point.residuals**2).mean(axis=(1, 2), where=seen)
+            factor /= np.maximum(misfit, 1)[:, None]
+        beta = factor * beta
         log_precisions = seen.sum(axis=2) * np.log(beta) + (seen * self.data.log_weights).sum(2)
         fit = self.likelihood.log_density(point, beta, seen) + log_precisions.sum(axis=1) / 2
-        penalty = (curvature.A * point.weights**2).sum(axis=1)
+        penalty = (factor * curvature.A * point.weights**2).sum(axis=1)
         return fit - (penalty + complexity.log_volume_ratio) / 2

@@ -35,10 +35,14 @@ class Member(Protocol):
 
 @dataclass(frozen=True)
 class Committee:
-    """`shares` is (members, outputs), and sums to 1 for each output. The networks come first."""
+    """`shares` is (members, outputs), and sums to 1 for each output. The networks come first.
+
+    The `corrections` are added to the members' average, to take it through exact runs.
+    """
 
     members: tuple[Member, ...]
     shares: np.ndarray
+    corrections: tuple[Member, ...] = ()
 
     @cached_property
     def _voices(self) -> list[tuple[Member, list[int], np.ndarray]]:
@@ -47,15 +51,20 @@ class Committee:
             (each, each.outputs, shares[each.outputs]) for each, shares in pairs if shares.any()
         ]
 
+    @cached_property
+    def _terms(self) -> list[tuple[Member, list[int], np.ndarray]]:
+        """All that adds to the mean."""
+        return self._voices + [(each, each.outputs, np.ones(1)) for each in self.corrections]
+
     def mean(self, Z: np.ndarray) -> np.ndarray:
         mean = np.zeros((len(Z), self.shares.shape[1]))
-        for member, outputs, shares in self._voices:
+        for member, outputs, shares in self._terms:
             mean[:, outputs] += shares * member.mean(Z)
         return mean
 
     def slope(self, Z: np.ndarray) -> np.ndarray:
         slope = np.zeros((len(Z), self.shares.shape[1], Z.shape[1]))
-        for member, outputs, shares in self._voices:
+        for member, outputs, shares in self._terms:
             slope[:, outputs] += shares[:, None] * member.slope(Z)
         return slope
 
@@ -67,6 +76,8 @@ class Committee:
             mean[:, outputs] += shares * own_mean
         for own_mean, own_variance, outputs, shares in answers:
             variance[:, outputs] += shares * (own_variance + (own_mean - mean[:, outputs]) ** 2)
+        for correction in self.corrections:
+            mean[:, correction.outputs] += correction.mean(Z)
         return mean, variance
 
     def covariance(self, A: np.ndarray, B: np.ndarray, output: int) -> np.ndarray:
@@ -79,7 +90,7 @@ class Committee:
 
     def write(self, program: Program, z: str) -> str:
         mean = program.vector(self.shares.shape[1], "0")
-        for member, outputs, shares in self._voices:
+        for member, outputs, shares in self._terms:
             own = member.write(program, z)
             for place, (output, share) in enumerate(zip(outputs, shares, strict=True)):
                 program.add(f"{mean}[{output}]", f"{share} * {own}[{place}]")

@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from .._blocks import by_blocks
 from .._data.training import thinned
 from . import tuning
 
@@ -56,6 +57,14 @@ def find_gaps(Z: np.ndarray, weights: np.ndarray) -> Gaps:
     return Gaps(Z.min(axis=0), Z.max(axis=0), starts, ends, weights, *shape)
 
 
+def _to_nearest(rows: np.ndarray, sites: np.ndarray) -> np.ndarray:
+    """Each row's distance to the nearest site, which a matrix product finds quickest."""
+    centred = sites - sites[0]
+    nearness = (rows - sites[0]) @ centred.T
+    nearness -= (centred**2).sum(axis=1) / 2
+    return np.linalg.norm(rows - sites[nearness.argmax(axis=1)], axis=1)
+
+
 class Remoteness(NamedTuple):
     """Grows with the distance to the nearest site, once that passes `reach`.
 
@@ -69,14 +78,23 @@ class Remoteness(NamedTuple):
     weights: np.ndarray
 
     def variance(self, Z: np.ndarray) -> np.ndarray:
-        excess = np.maximum(cdist(Z * self.metric, self.sites).min(axis=1) - self.reach, 0)
+        excess = np.maximum(_to_nearest(Z * self.metric, self.sites) - self.reach, 0)
         return np.outer(_soft_onset(excess, self.knee) ** 2, self.weights)
 
 
 def find_remoteness(Z: np.ndarray, metric: np.ndarray, target_variance: np.ndarray) -> Remoteness:
-    sites = np.unique(Z[thinned(len(Z), tuning.REFERENCE_SITES)] * metric, axis=0)
+    """A long table is thinned to a few sites, and to more until all its rows are within reach."""
+
+    def distances(rows: np.ndarray) -> np.ndarray:
+        return _to_nearest(rows * metric, newest)
+
+    chosen = thinned(len(Z), tuning.REFERENCE_SITES)
+    sites = newest = np.unique(Z[chosen] * metric, axis=0)
     nearest = np.sort(cdist(sites, sites), axis=1)[:, :2].max(axis=1)
     reach = tuning.REACH * float(np.quantile(nearest, tuning.REACH_QUANTILE))
+    while len(Z := Z[(by_blocks(distances, Z) > reach) & ~chosen]):
+        chosen = thinned(len(Z), tuning.REFERENCE_SITES)
+        sites = np.vstack([sites, newest := np.unique(Z[chosen] * metric, axis=0)])
     return Remoteness(metric, sites, reach, tuning.REMOTE_KNEE, tuning.REMOTE**2 * target_variance)
 
 

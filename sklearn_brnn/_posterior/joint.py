@@ -154,8 +154,13 @@ def joint_of(predictive: Predictive, X: np.ndarray, importances: np.ndarray) -> 
 
 
 def _inverse_root(covariance: np.ndarray) -> np.ndarray:
-    """W with W' C W = I, over the directions that stand clear of rounding error."""
-    std = np.sqrt(np.abs(covariance.diagonal())) + 1e-150
-    values, vectors = np.linalg.eigh(covariance / std / std[:, None])
-    clear = values > max(-10 * values[0], tuning.LEAST_EIGENVALUE)
-    return vectors[:, clear] / np.sqrt(values[clear]) / std[:, None]
+    """W with W' C W = I, once C has a ridge that drowns its rounding error.
+
+    That error shows as a negative eigenvalue. The root is symmetric, so it does not depend on which
+    eigenvectors LAPACK happens to give.
+    """
+    rounding = max(-np.linalg.eigvalsh(covariance)[0], np.finfo(float).tiny)
+    ridge = tuning.ANCHOR_RIDGE * np.abs(covariance.diagonal()) + tuning.ROUNDING_MARGIN * rounding
+    std = np.sqrt(covariance.diagonal() + ridge)
+    values, vectors = np.linalg.eigh((covariance + np.diag(ridge)) / std / std[:, None])
+    return vectors / np.sqrt(values) @ vectors.T / std[:, None]

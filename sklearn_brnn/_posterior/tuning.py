@@ -22,8 +22,10 @@ REMOTE_KNEE = 0.07
 # lie, as a share of its range. A draw's cost grows with their number.
 ANCHORS = 256
 OVERSHOOT = 0.15
-# Directions of the anchors' correlations that are weaker than this add nothing to a draw.
-LEAST_EIGENVALUE = 1e-6
+# Directions of the anchors' correlations that are weaker than this fade from a draw.
+ANCHOR_RIDGE = 1e-6
+# So do those of their covariances that are within this multiple of its rounding error.
+ROUNDING_MARGIN = 100.0
 # Waves that carry the rest, and their length in standard deviations of the inputs that matter.
 WAVES = 128
 WAVE_LENGTH = 0.7

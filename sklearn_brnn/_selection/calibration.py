@@ -82,6 +82,7 @@ def _fit_t(squares: np.ndarray, inferred: np.ndarray, known: np.ndarray) -> tupl
         constant = gammaln(dof / 2) - gammaln((dof + 1) / 2)
         return each.sum() / 2 + len(squares) * constant + 2 * np.log1p((x / spreads) ** 2 / 3).sum()
 
-    inflation, dof = unpack(minimize(loss, np.zeros(2), bounds=[(-10, 30), (-5, 6)]).x)
+    bounds = [(np.log(tuning.MIN_INFLATION), 30), (-5, 6)]
+    inflation, dof = unpack(minimize(loss, np.zeros(2), bounds=bounds).x)
     ratios = squares / (inflation * inferred + known)
     return inflation, dof, inflation * (ratios.sum() + 1) / (len(ratios) + 1)

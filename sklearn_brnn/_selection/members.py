@@ -1,11 +1,12 @@
 """The committee: networks and processes, each with its share."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from .._data.training import HeldOut, TrainingSet
 from .._kernel.fitting import FittedProcess
 from .._posterior.committee import Committee, Member
-from . import tuning
 from .networks import EarlierFit, TrainedNetworks, train_networks
 from .pilot import Pilot
 from .processes import as_candidate, fit_processes, must_interpolate
@@ -22,12 +23,10 @@ def form_committee(
     candidates.insert(0, Candidate(networks.average, networks.held_out, networks.held_out.mean))
     shares = shares_by_error(training, candidates)
 
-    members = [candidate.member for candidate in candidates]
-    if rough := [fit for fit in processes if must_interpolate(pilot, fit)]:
-        members, shares = _interpolating(training, members, shares, rough)
-
     kept = np.flatnonzero(shares.any(axis=1) | (np.arange(len(shares)) == 0))
-    committee = Committee(tuple(members[index] for index in kept), shares[kept])
+    committee = Committee(tuple(candidates[index].member for index in kept), shares[kept])
+    if rough := [fit for fit in processes if must_interpolate(pilot, fit)]:
+        committee = replace(committee, corrections=_corrections(training, committee, rough))
     return committee, _mixed([candidates[index] for index in kept], shares[kept]), networks
 
 
@@ -43,15 +42,9 @@ def _mixed(candidates: list[Candidate], shares: np.ndarray) -> HeldOut:
     return HeldOut(*(np.stack(tables, axis=-1) for tables in zip(*columns, strict=True)))
 
 
-def _interpolating(
-    training: TrainingSet, members: list[Member], shares: np.ndarray, rough: list[FittedProcess]
-) -> tuple[list[Member], np.ndarray]:
-    """These processes keep a share, and make up for what the others miss at the sites."""
-    places = [next(i for i, each in enumerate(members) if each is fit.process) for fit in rough]
-    outputs, members, shares = [fit.process.output for fit in rough], list(members), shares.copy()
-    shares[places, outputs] = np.maximum(shares[places, outputs], tuning.NEGLIGIBLE_SHARE)
-    shares /= shares.sum(axis=0)
-    left = training.T - Committee(tuple(members), shares).mean(training.Z)
-    for place, output, fit in zip(places, outputs, rough, strict=True):
-        members[place] = fit.process.moved_by(left[fit.sites, output] / shares[place, output])
-    return members, shares
+def _corrections(
+    training: TrainingSet, committee: Committee, rough: list[FittedProcess]
+) -> tuple[Member, ...]:
+    """For each of these processes, one like it through what the committee misses at the sites."""
+    left = training.T - committee.mean(training.Z)
+    return tuple(fit.process.through(left[fit.sites, fit.process.output]) for fit in rough)

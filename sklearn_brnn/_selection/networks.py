@@ -78,7 +78,7 @@ def train_networks(
     shares = COMBINATIONS[options.combine](log_evidences(restarts), task.data)
     average, held_out = form_average(task, restarts, shares, workers)
     # Refits could only confirm a loss. Generalized cross-validation guards against one wild miss.
-    generalized = held_out.noise * task.data.seen.sum(axis=1) / held_out.noise_dof
+    generalized = (held_out.noise + average.nugget) * task.data.seen.sum(1) / held_out.noise_dof
     hopeful = np.minimum(_mse(task, held_out, average.outputs), generalized)
     if is_optimistic(task, held_out) and (hopeful <= bar).any():
         held_out = refitted(task, held_out, len(starts), options.seed, workers)

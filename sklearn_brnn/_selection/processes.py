@@ -92,10 +92,18 @@ def _plain_fits(pilot: Pilot) -> list[FittedProcess]:
     # A design's corners make every held-out error large, so only the evidence can rule out a plane.
     curved = [k for k in outputs if alone[k, QUADRATIC] > alone[k, LINEAR] + tuning.CLEAR_EVIDENCE]
     fits = [fit for fit in fits if not (fit.family == LINEAR and fit.process.output in curved)]
-    return fits + [
+    fits += [
         fit
         for fit in pilot.workers.map(_fit, borrowers)
         if fit.optimum.log_posterior > alone[fit.process.output, fit.family] + tuning.CLEAR_EVIDENCE
+    ]
+    # A trend that cannot come within a stated noise has weights so large that they cancel to noise.
+    return [
+        fit
+        for fit in fits
+        if fit.family.has_bump
+        or training.infers_noise[fit.process.output]
+        or fit.optimum.log_posterior > alone[fit.process.output, ROUGH] - tuning.CLEAR_EVIDENCE
     ]
 
 

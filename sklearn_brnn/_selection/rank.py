@@ -29,16 +29,17 @@ class Trial(NamedTuple):
     held_out: np.ndarray
 
 
+def may_reduce(options: Options) -> bool:
+    network, are_many = options.network, len(options.noise_std) >= tuning.FEWEST_RELATED
+    return are_many and not network.hidden_layer_sizes and network.noise != "shared"
+
+
 def reduce_targets(
     rows: Observations, options: Options, workers: Workers, trusted: np.ndarray
 ) -> Trial | None:
     """None unless few shapes stand for many targets. Only the trusted rows have a say."""
     network, stated = options.network, ~np.isnan(options.noise_std)
-    if (
-        len(stated) < tuning.FEWEST_RELATED
-        or network.hidden_layer_sizes
-        or network.noise == "shared"
-    ):
+    if not may_reduce(options):
         return None
     Y = rows.Y[trusted]
     eligible = varies(Y) & (np.isnan(Y).mean(axis=0) < tuning.MOST_MISSING)

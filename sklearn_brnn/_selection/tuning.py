@@ -83,6 +83,9 @@ SELECTION_ROWS = 8.0
 EXTRA_DOF = 2.0
 # How far the logarithms of these two may stray. The prior's heavy tails let clear data go further.
 CALIBRATION_SPREADS = (0.3, 1.0)
+# The factor may fall to this share of the expected one. Most misses of many exact runs are smaller
+# still, but those near a kink or an edge are not, and the members' nuggets must keep some weight.
+MIN_INFLATION = 0.01
 # With fewer degrees of freedom, the standard deviation would say nothing.
 MIN_DOF = 3.0
 # A fit that interpolates cannot tell noise from signal, up to its median squared held-out error

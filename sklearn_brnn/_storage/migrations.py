@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 Header = dict[str, Any]
 
@@ -105,4 +106,24 @@ def _from_1(old: Header, arrays: dict[str, np.ndarray]) -> Header:
     }
 
 
-MIGRATIONS: dict[int, Callable[[Header, dict[str, np.ndarray]], Header]] = {1: _from_1}
+def _from_2(old: Header, arrays: dict[str, np.ndarray]) -> Header:
+    """Format 2 kept a process's inv(L), and had no nuggets, corrections, zones or library."""
+
+    def process(fields: dict[str, Any]) -> dict[str, Any]:
+        whitener = fields.pop("whitener")
+        return fields | {
+            "cholesky": solve_triangular(whitener, np.eye(len(whitener)), lower=True),
+            "nugget": 0.0,
+            "lenders": list(map(process, fields["lenders"])),
+        }
+
+    predictive = old["model"]["predictive"]
+    committee, columns = predictive["committee"], predictive["columns"]
+    networks, *processes = committee["members"]
+    networks["nugget"] = np.zeros(committee["shares"].shape[1])
+    committee |= {"members": [networks, *map(process, processes)], "corrections": []}
+    columns |= {"zones": [None] * len(columns["kinds"]), "library": None}
+    return old | {"version": 3}
+
+
+MIGRATIONS: dict[int, Callable[[Header, dict[str, np.ndarray]], Header]] = {1: _from_1, 2: _from_2}

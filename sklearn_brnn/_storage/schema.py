@@ -32,7 +32,7 @@ from .._posterior.predictive import Predictive
 from .._report.diagnostics import Diagnostics
 from .._report.runs import Runs
 
-VERSION = 2
+VERSION = 3
 
 # Each field is "stored name=attribute", or one word while the two agree.
 SCHEMA: dict[str, tuple[type, str]] = {
@@ -42,18 +42,21 @@ SCHEMA: dict[str, tuple[type, str]] = {
         "columns scales completion committee doubts noise inflation dof shift bounds basis",
     ),
     "basis": (Basis, "loadings omitted scatter unexplained leverage"),
-    "columns": (Columns, "kinds levels"),
+    "columns": (Columns, "kinds levels zones library"),
     "scales": (Scales, "inputs targets"),
     "scale": (Scale, "used warps centre spread"),
     "identity": (Warp, ""),
     "logarithm": (Logarithm, "sign floor resolution"),
     "completion": (Completion, "donors loadings unique movable"),
-    "committee": (Committee, "members shares"),
-    "networks": (NetworkAverage, "layout=network weights shares posteriors"),
+    "committee": (Committee, "members shares corrections"),
+    "networks": (NetworkAverage, "layout=network weights shares posteriors nugget"),
     "layout": (Network, "sizes activation"),
     "weight_posterior": (WeightPosterior, "covariance"),
     "sample_posterior": (SamplePosterior, "inputs alpha whitener"),
-    "process": (Process, "output kernel centre spread level unit sites weights whitener lenders"),
+    "process": (
+        Process,
+        "output kernel centre spread level unit sites weights cholesky nugget lenders",
+    ),
     "kernel": (Kernel, "profile rates variance groups additive linear square product limit"),
     "gaps": (Gaps, "low high starts ends weights between beyond knee"),
     "remoteness": (Remoteness, "metric sites reach knee weights"),

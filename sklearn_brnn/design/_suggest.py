@@ -60,8 +60,8 @@ def suggest(
     Returns
     -------
     runs : DataFrame or ndarray of shape (n, n_features)
-        The most useful first. A DataFrame if the model was fitted on one with named columns.
-        Dates with a time zone come back in UTC.
+        The most useful first. If the model was fitted on a frame with named columns, a frame of
+        the same library. Dates come back in their time zone.
     """
     surrogate, seed = Surrogate(model), seed_of(random_state)
     check_count(n, "n")
@@ -148,4 +148,4 @@ def _spanned(column: np.ndarray, name: str) -> Range | Levels:
     if cells.is_text():
         return Levels(list(dict.fromkeys(cells.objects())))
     numbers = cells.numbers()
-    return Range(np.fmin.reduce(numbers), np.fmax.reduce(numbers), cells.kind)
+    return Range(np.fmin.reduce(numbers), np.fmax.reduce(numbers), cells.kind, cells.zone)

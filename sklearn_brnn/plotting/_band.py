@@ -5,12 +5,13 @@ from typing import Any, Self
 import numpy as np
 
 from .._blocks import dense
-from .._data.cells import columns_of
-from .._data.reading import as_table, read_targets
+from .._data.frames import as_given, as_table, columns_of, values_of
+from .._data.reading import read_targets
 from .._extras import import_extra
 from .._lookup import find_fitted
 from .._parameters import position
 from .._regressor import BayesianRegularizedMLPRegressor
+from .._space import as_rows
 from ._common import new_axes
 from ._sweep import axis_values, column_of, is_present, on_slice, sweep
 
@@ -120,6 +121,7 @@ class PredictionBandDisplay:
         grid, rows = sweep(tables, column, categorical)
 
         def read(table: Any) -> Any:
+            table = as_given(table)
             for _, step in steps:
                 table = step.transform(table)
             return table
@@ -138,7 +140,12 @@ class PredictionBandDisplay:
                 return None, 1.0
             inputs = axis_values(column_of(own, column), categorical[column])
             targets = read_targets(y)[0].reshape(len(inputs), -1)[:, output]
-            moved = on_slice(table, column, list(columns_of(own)[column]), categorical)
+            moved = on_slice(
+                table,
+                column,
+                list(as_rows([values_of(columns_of(own)[column])])[:, 0]),
+                categorical,
+            )
             distances, shown = (predicted(own) - predicted(moved)) / unit, is_present(inputs)
             return (inputs[shown], targets[shown]), 1 / (1 + distances[shown] ** 2)
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._data.cells import DATE, Cells, columns_of, from_days, is_frame, read_cells
+from .._data.cells import DATE, Cells, from_days, read_cells
+from .._data.frames import columns_of, is_frame, library_of, make_frame
 
 POINTS = 200
 
@@ -40,7 +41,7 @@ def _typical(cells: Cells, categorical: bool) -> Any:
         return max(counts, key=counts.__getitem__, default=None)
     ordered = np.sort(numbers := cells.numbers())
     middle = ordered[[max(int((~np.isnan(numbers)).sum()) - 1, 0) // 2]]
-    return from_days(middle, cells.kind).item()
+    return from_days(middle, cells.kind, cells.zone).item()
 
 
 def sweep(tables: list, column: int, categorical: np.ndarray) -> tuple[np.ndarray, Any]:
@@ -52,7 +53,7 @@ def sweep(tables: list, column: int, categorical: np.ndarray) -> tuple[np.ndarra
     else:
         seen = np.concatenate([cells.numbers() for cells in spanned])
         numbers, kind = np.linspace(np.nanmin(seen), np.nanmax(seen), POINTS), spanned[0].kind
-        grid, values = _on_axis(numbers, kind), from_days(numbers, kind).tolist()
+        grid, values = _on_axis(numbers, kind), from_days(numbers, kind, spanned[0].zone).tolist()
     return grid, on_slice(table, column, values, categorical)
 
 
@@ -63,5 +64,6 @@ def on_slice(table: Any, column: int, values: list, categorical: np.ndarray) -> 
         for j, each in enumerate(columns_of(table))
     ]
     if is_frame(table):
-        return type(table)(dict(zip(table.columns, columns, strict=True)))
+        cells = [np.fromiter(each, dtype=object) for each in columns]
+        return make_frame(table.columns, cells, library_of(table))
     return np.array(columns, dtype=float if table.dtype.kind in "biuf" else object).T

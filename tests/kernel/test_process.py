@@ -1,5 +1,6 @@
 """The Gaussian processes against a kernel written out pair by pair, and dense formulas."""
 
+from decimal import Decimal
 from itertools import permutations
 
 import numpy as np
@@ -13,7 +14,16 @@ from sklearn.gaussian_process.kernels import RBF, Matern
 from sklearn_brnn._blocks import with_ones
 from sklearn_brnn._data.training import TrainingSet
 from sklearn_brnn._kernel import tuning
-from sklearn_brnn._kernel.evidence import LENT, LINEAR, QUADRATIC, ROUGH, SMOOTH, Evidence, Sample
+from sklearn_brnn._kernel.evidence import (
+    JITTER,
+    LENT,
+    LINEAR,
+    QUADRATIC,
+    ROUGH,
+    SMOOTH,
+    Evidence,
+    Sample,
+)
 from sklearn_brnn._kernel.fitting import fit_process, refitted
 
 from ..helpers import central_differences, rmse, wave
@@ -59,6 +69,7 @@ def test_kernel_and_evidence_equal_the_textbooks(family, groups, seed):
     K = np.array([[written_out(family, theta, sample, a, b) for b in sample.Z] for a in sample.Z])
     kernel = family.kernel(theta, sample)
     assert_allclose(kernel(sample.Z, sample.Z), K, atol=1e-10)
+    assert_allclose(kernel.weighted_sum(sample.Z, sample.Z, sample.t), K @ sample.t, atol=1e-9)
     assert_allclose(kernel.diagonal(sample.Z), np.diag(K))
     noise = np.diag(np.exp(theta[-7:-5]) @ [sample.within, sample.factor] + sample.known)
     expected = multivariate_normal.logpdf(sample.t, cov=K + noise)
@@ -105,6 +116,44 @@ def test_posterior_and_leave_one_out_equal_dense_conditioning(family):
     assert_allclose(np.hstack(process.mean_and_variance(3 * new + 1)), expected, rtol=1e-5)
     expected = [conditioned(np.delete(np.arange(14), at), at) for at in range(14)]
     assert_allclose(np.hstack(held_out[:2]), expected, rtol=1e-5)
+
+
+def test_the_gradient_follows_the_jitter_where_that_is_the_noise(monkeypatch):
+    monkeypatch.setattr("sklearn_brnn._kernel.evidence.JITTER", 0.1)
+    sample, theta = draw(np.arange(3), 0)
+    evidence = Evidence(SMOOTH, sample)
+    expected = central_differences(lambda rows: evidence(rows[0])[0], theta[None])
+    assert_allclose(evidence(theta)[1], expected, atol=1e-6)
+
+
+def solved_to_28_digits(K, B):
+    table = np.vectorize(Decimal)(np.column_stack([K, B]))
+    for pivot, row in enumerate(table):
+        row /= row[pivot]
+        others = np.arange(len(table)) != pivot
+        table[others] -= np.outer(table[others, pivot], row)
+    return table[:, len(K) :]
+
+
+def test_a_nearly_singular_kernel_keeps_its_digits():
+    X, new = wave(70)[0], wave(20, seed=1)[0]
+    y = X[:, 0] ** 3 * X[:, 1]
+    process, _, held_out, _, optimum, _, sample = fit_process(training_set(X, y), 0, SMOOTH)
+    z, kernel, unit = (new - process.centre) / process.spread, process.kernel, process.unit
+    K, k = kernel(sample.Z, sample.Z), kernel(sample.Z, z)
+    K += np.diag(JITTER * K.diagonal() + tuning.MIN_NOISE + sample.noise(optimum.theta))
+    assert np.linalg.cond(K) > 1e13
+
+    solved = solved_to_28_digits(K, np.column_stack([sample.t, k, np.eye(70)]))
+    weights, gains, inverse = solved[:, 0], solved[:, 1:21], solved[:, 21:]
+    k, prior = map(np.vectorize(Decimal), (k, kernel.diagonal(z)))
+    variance = (prior - (k * gains).sum(axis=0)).astype(float) + process.nugget
+    assert_allclose(
+        process.mean(new)[:, 0], y.mean() + unit * (weights @ k).astype(float), atol=1e-6 * unit
+    )
+    assert_allclose(process.mean_and_variance(new)[1][:, 0], unit**2 * variance, rtol=0.1)
+    residuals = unit * (weights / inverse.diagonal()).astype(float)
+    assert rmse(y - held_out.mean[:, 0], residuals) < 0.05 * rmse(residuals, 0)
 
 
 def test_refitting_the_hyperparameters_takes_the_optimism_out():

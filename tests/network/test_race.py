@@ -70,6 +70,13 @@ def test_late_in_a_long_fit_two_restarts_go_on(monkeypatch):
     assert reasons(networks(max_iter=70, tol=0).fit(*wave(600))).count("max_iter") == 2
 
 
+@UNFINISHED_IS_FINE
+@pytest.mark.parametrize("max_iter", [41, 51])
+def test_a_last_leg_that_is_cut_short_has_not_settled(max_iter):
+    model = default(max_iter=max_iter).fit(*wave(100, noise=0))
+    assert (model.n_iter_, model.stop_reason_) == (max_iter, "max_iter")
+
+
 def test_the_result_does_not_depend_on_n_jobs():
     X, y = wave(600)
     assert_array_equal(*(networks(n_jobs=n_jobs).fit(X, y).predict(X) for n_jobs in (1, 2)))

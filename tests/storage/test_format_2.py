@@ -18,19 +18,30 @@ networks layout weight_posterior sample_posterior process kernel gaps remoteness
 loudness diagnostics runs training options restart state"""
 
 
+def rows_of(model):
+    rows = model.X_train_[:6]
+    rows[:, 0] = [None if value is None else 1.3 * value for value in rows[:, 0]]
+    if hasattr(model, "feature_names_in_"):
+        rows = pd.DataFrame(rows, columns=model.feature_names_in_)
+    return rows
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_the_model_comes_back_whole(name, tmp_path):
     then = json.loads((FOLDER / f"version2_{name}.json").read_text("utf-8"))
     save(load(FOLDER / f"version2_{name}.npz"), tmp_path / "again.npz")
     model = load(tmp_path / "again.npz")
-    rows = model.X_train_[:6]
-    rows[:, 0] = [None if value is None else 1.3 * value for value in rows[:, 0]]
-    if hasattr(model, "feature_names_in_"):
-        rows = pd.DataFrame(rows, columns=model.feature_names_in_)
+    rows, spread = rows_of(model), np.nanstd(model.y_train_, axis=0)
+    mean, std = model.predict(rows, return_std=True)
 
-    assert_allclose(model.predict(rows, return_std=True), then["mean_and_std"], rtol=1e-4)
-    assert_allclose(model.predict_interval(rows), then["interval"], rtol=1e-4)
-    assert_allclose(model.predict_interval(rows, 0.5, False), then["function_interval"], rtol=1e-4)
+    assert_allclose(mean, then["mean_and_std"][0], rtol=1e-4)
+    # Rounding decides an error bar of a hundred-thousandth of the spread.
+    for found, stored in [
+        (std, then["mean_and_std"][1]),
+        (model.predict_interval(rows), then["interval"]),
+        (model.predict_interval(rows, 0.5, False), then["function_interval"]),
+    ]:
+        assert_allclose(found / spread, stored / spread, rtol=1e-4, atol=1e-5)
     assert_allclose(model.predict_gradient(rows), then["gradient"], rtol=1e-4)
     assert_same_attributes(model, then)
     assert str(model.bounds_) == then["bounds"]

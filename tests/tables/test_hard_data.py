@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from ..helpers import coverage, default, error_on_wave, quick, rmse, truth, wave
+from ..helpers import BOTH_KINDS, coverage, default, error_on_wave, rmse, truth, wave
 
 X, y = wave(40)
 NEW = wave(300, seed=1)
@@ -43,22 +43,24 @@ def test_every_row_twice_is_no_more_evidence(clean):
     assert model.noise_std_ == clean.noise_std_ == pytest.approx(0.05, rel=0.35)
 
 
+@BOTH_KINDS
 @pytest.mark.parametrize("rounded", [np.float32, lambda table: table.round(3)])
-def test_a_rounded_copy_of_the_table_is_no_more_evidence(rounded):
+def test_a_rounded_copy_of_the_table_is_no_more_evidence(build, rounded):
     inputs, targets = wave(40, 0.2, n_inputs=4)
-    once = quick().fit(inputs, targets)
-    twice = quick().fit(*(np.concatenate([each, rounded(each)]) for each in (inputs, targets)))
+    once = build().fit(inputs, targets)
+    twice = build().fit(*(np.concatenate([each, rounded(each)]) for each in (inputs, targets)))
     assert twice.noise_std_ == pytest.approx(once.noise_std_, rel=0.05)
     assert_allclose(twice.predict(inputs), once.predict(inputs), atol=0.02)
 
 
-def test_close_rows_with_different_targets_are_not_copies():
+@BOTH_KINDS
+def test_close_rows_with_different_targets_are_not_copies(build):
     inputs, targets = wave(30, 0)
-    model = quick().fit(np.vstack([inputs, inputs + 1e-6]), np.r_[targets + 0.1, targets - 0.1])
+    model = build().fit(np.vstack([inputs, inputs + 1e-6]), np.r_[targets + 0.1, targets - 0.1])
     assert model.noise_std_ == pytest.approx(0.1, rel=0.4)
 
 
-@pytest.mark.parametrize("build", [default, quick])
+@BOTH_KINDS
 def test_readings_of_one_specimen_do_not_measure_the_scatter_between_specimens(build):
     inputs, specimens = wave(30, 0.25)
     readings = specimens[:, None] + 0.01 * np.random.default_rng(1).standard_normal((30, 4))
@@ -150,6 +152,22 @@ def test_odd_units(clean, factor, offset):
     )
 
 
+@pytest.mark.parametrize("far", [1e200, -1e308])
+@pytest.mark.parametrize("settings", [{}, {"activation": "relu", "n_restarts": 2}])
+def test_an_input_whose_square_overflows_gets_a_wide_interval(settings, far):
+    model, rows = default(**settings).fit(X / 100, y), [[far, 0], [0, far], [far, np.nan]]
+    lower, upper = model.predict_interval(rows)
+    assert np.all((lower < -1e50) & (upper > 1e50))
+    assert np.isfinite([*model.predict(rows, True), lower, upper, model.sample_y(rows)[:, 0]]).all()
+    assert not model.in_domain(rows).any()
+
+
+def test_a_training_input_whose_square_overflows_is_set_aside():
+    model = default().fit(np.vstack([[1e200, 0], X]), np.r_[0, y])
+    assert np.flatnonzero(model.outliers_).tolist() == [0]
+    assert error_on_wave(model) < 0.05
+
+
 def test_outputs_of_very_different_size_and_noise():
     rng, inputs = np.random.default_rng(0), wave(120)[0]
     exact = np.column_stack([1e8 * truth(inputs), 1e-8 * inputs[:, 1] ** 2])
@@ -187,15 +205,16 @@ def test_inverse_variance_weights():
 )
 def test_any_container_gives_the_same_fit(hold):
     whole = np.round(100 * X)
-    expected = quick().fit(whole, y).predict(whole)
-    assert_allclose(quick().fit(hold(whole), list(y)).predict(hold(whole)), expected, atol=1e-12)
+    expected = default().fit(whole, y).predict(whole)
+    assert_allclose(default().fit(hold(whole), list(y)).predict(hold(whole)), expected, atol=1e-12)
 
 
+@BOTH_KINDS
 @settings(max_examples=5)
 @given(st.permutations(range(40)), st.integers(-60, 60))
-def test_row_order_and_units_do_not_matter(order, exponent):
-    expected, unit = quick().fit(X, y), 2.0**exponent
-    model = quick().fit(X[order] * unit, y[order] / unit)
+def test_row_order_and_units_do_not_matter(build, order, exponent):
+    expected, unit = build().fit(X, y), 2.0**exponent
+    model = build().fit(X[order] * unit, y[order] / unit)
     assert_allclose(model.predict(X * unit) * unit, expected.predict(X), atol=1e-9)
     assert_allclose(model.loo_predictions_ * unit, expected.loo_predictions_[order], atol=1e-9)
 
@@ -204,7 +223,7 @@ def test_inputs_are_never_modified():
     arrays = [np.exp(X), np.exp(y), np.linspace(0, 2, 40)]
     for array in arrays:
         array.flags.writeable = False
-    model = quick(log_scale="both").fit(*arrays)
+    model = default(log_scale="both").fit(*arrays)
     model.predict(arrays[0], return_std=True)
     model.predict_gradient(arrays[0])
     assert_array_equal(arrays[0], np.exp(X))
@@ -213,11 +232,12 @@ def test_inputs_are_never_modified():
 def test_distant_levels_of_a_design_count_in_its_scale():
     X = wave(50)[0]
     X[:, 0] = np.tile([-2.5, -0.1, 0, 0.1, 2.5], 10)
-    spread = quick().fit(X, truth(X))._model.predictive.scales.inputs.spread
+    spread = default().fit(X, truth(X))._model.predictive.scales.inputs.spread
     assert spread[0] == pytest.approx(X[:, 0].std())
 
 
-def test_a_few_wild_replicates_do_not_set_the_noise_of_all_rows():
+@BOTH_KINDS
+def test_a_few_wild_replicates_do_not_set_the_noise_of_all_rows(build):
     X, y = wave(400, 0.02)
     X[:4], y[:4] = X[4:8], y[4:8] + np.array([0.3, -0.3, 0.3, -0.3])
-    assert quick(likelihood="gaussian").fit(X, y).noise_std_ < 0.05
+    assert build(likelihood="gaussian").fit(X, y).noise_std_ < 0.05
