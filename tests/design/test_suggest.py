@@ -15,7 +15,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn_brnn import load, save
 from sklearn_brnn.design import suggest
 
-from ..helpers import lab_table, mixed, plain, wave
+from ..helpers import default, lab_table, wave
 
 BOX = [(-1, 1)] * 2
 X = pd.DataFrame(wave(20)[0], columns=["a", "b"])
@@ -28,12 +28,12 @@ def simulate(X):
 
 @cache
 def bowl():
-    return mixed().fit(X, simulate(X))
+    return default().fit(X, simulate(X))
 
 
 @cache
 def lab():
-    return plain().fit(*lab_table(40))
+    return default().fit(*lab_table(40))
 
 
 def ask(model=None, bounds=BOX, n=3, **options):
@@ -58,7 +58,7 @@ def test_the_batch_starts_at_the_optimum_and_does_not_cluster(options, optimum):
 
 def test_exploring_fills_the_empty_half_and_keeps_off_pending_runs():
     left, y = wave(40)
-    model = mixed().fit(left[kept := left[:, 0] < 0], y[kept])
+    model = default().fit(left[kept := left[:, 0] < 0], y[kept])
     first = ask(model)
     assert isinstance(first, np.ndarray)
     assert (first[:, 0] > 0).all()
@@ -72,7 +72,7 @@ def test_pending_runs_count_as_improvements_to_come():
 
 def test_a_level_gets_runs_along_its_contour():
     rows = wave(30)[0]
-    runs = ask(mixed().fit(rows, np.sin(3 * rows[:, 0]) * rows[:, 1] ** 2 + rows[:, 1]), goal=0.5)
+    runs = ask(default().fit(rows, np.sin(3 * rows[:, 0]) * rows[:, 1] ** 2 + rows[:, 1]), goal=0.5)
     assert_allclose(np.sin(3 * runs[:, 0]) * runs[:, 1] ** 2 + runs[:, 1], 0.5, atol=0.3)
 
 
@@ -106,13 +106,13 @@ def test_bounds_filter_a_long_list_of_candidates():
 
 def test_an_input_that_spans_decades_is_searched_in_all_of_them():
     rows = np.geomspace(1e-8, 1, 12)[:, None]
-    model = mixed().fit(rows, (np.log10(rows[:, 0]) + 6.2) ** 2 - 9)
+    model = default().fit(rows, (np.log10(rows[:, 0]) + 6.2) ** 2 - 9)
     assert ask(model, [(1e-8, 1)], goal="minimize")[0, 0] == pytest.approx(10**-6.2, rel=0.1)
 
 
 def test_an_optimum_in_a_corner_that_has_been_run_is_not_run_again():
     rows = np.vstack([X, [[1, 1]]])
-    runs = ask(mixed().fit(rows, rows.sum(axis=1)), goal="maximize")
+    runs = ask(default().fit(rows, rows.sum(axis=1)), goal="maximize")
     assert cdist(runs, rows).min() > 0
 
 
@@ -123,7 +123,7 @@ def test_a_better_run_outside_the_bounds_does_not_hide_the_optimum_within_them()
 
 def test_a_failed_run_is_no_result():
     rows = pd.concat([X, pd.DataFrame({"a": [0.3], "b": [-0.2]})], ignore_index=True)
-    model = mixed().fit(rows, simulate(X)["cost"].reindex(rows.index))
+    model = default().fit(rows, simulate(X)["cost"].reindex(rows.index))
     assert 0 < cdist(ask(model, n=2, goal="minimize"), [[0.3, -0.2]])[0, 0] < 0.05
 
 
@@ -157,14 +157,14 @@ def test_a_search_a_pipeline_and_a_loaded_model(tmp_path):
     frame, y = lab_table(40)
     frame = frame[["load", "alloy"]].fillna(0)
     encode = make_column_transformer((OneHotEncoder(), ["alloy"]), (StandardScaler(), ["load"]))
-    search = GridSearchCV(make_pipeline(encode, plain()), {}, cv=2).fit(frame, y)
+    search = GridSearchCV(make_pipeline(encode, default()), {}, cv=2).fit(frame, y)
     runs = ask(search, {"load": (-1, 1), "alloy": ["steel", "zinc"]}, goal="minimize")
     assert runs["alloy"][0] == "zinc"
     assert runs["load"][0] < -0.4
 
 
 def test_odd_units_give_the_same_runs():
-    model = mixed().fit(1e-9 * X, 1e12 * simulate(X))
+    model = default().fit(1e-9 * X, 1e12 * simulate(X))
     runs = ask(model, [(-1e-9, 1e-9)] * 2, goal="minimize", limits={1: (None, -0.6e12)})
     assert_allclose(1e9 * runs[:1], [[-0.057, -0.553]], atol=0.03)
 

@@ -17,7 +17,7 @@ from sklearn_brnn.plotting import (
     TrainingDisplay,
 )
 
-from ..helpers import lab_table, quick, wave
+from ..helpers import default, lab_table, quick, wave
 
 X, y = wave(41)
 
@@ -29,7 +29,7 @@ def close_figures():
 
 
 def test_training_display():
-    model = quick().fit(X, y)
+    model = default().fit(X, y)
     display = TrainingDisplay.from_estimator(model)
     columns = ["mse", "effective_params", "damping", "gradient_norm"]
     for line, column in zip(display.lines_, columns, strict=True):
@@ -38,7 +38,7 @@ def test_training_display():
     assert "best restart" in display.axes_[1].get_ylabel()
     assert model.stop_reason_ in display.figure_.texts[0].get_text()
     with pytest.raises(NotFittedError):
-        TrainingDisplay.from_estimator(quick())
+        TrainingDisplay.from_estimator(default())
 
 
 def test_hidden_size_display():
@@ -53,7 +53,7 @@ def test_hidden_size_display():
 
 
 def test_band_display_sweeps_one_input_with_the_rest_at_their_medians():
-    model = quick().fit(X, y)
+    model = default().fit(X, y)
     display = PredictionBandDisplay.from_estimator(
         model, X, y, feature=1, X_test=[[0, 2]], y_test=[1], confidence=0.8
     )
@@ -66,7 +66,7 @@ def test_band_display_sweeps_one_input_with_the_rest_at_their_medians():
 def test_band_display_takes_a_pipeline_and_draws_names_as_text():
     name = r"cost in $\nonsense{$"
     frame, targets = pd.DataFrame(X, columns=["a", name]), pd.DataFrame({"p": y, name: 100 + y})
-    pipeline = make_pipeline(StandardScaler(), quick()).fit(frame, targets)
+    pipeline = make_pipeline(StandardScaler(), default()).fit(frame, targets)
     display = PredictionBandDisplay.from_estimator(
         pipeline, frame, targets, feature=name, target=name
     )
@@ -80,8 +80,8 @@ def test_band_display_takes_a_pipeline_and_draws_names_as_text():
 )
 def test_band_display_takes_any_table_with_holes(hold):
     holed = np.where(np.arange(X.size).reshape(X.shape) % 9, X, np.nan)
-    expected = PredictionBandDisplay.from_estimator(quick().fit(holed, y), holed, y)
-    display = PredictionBandDisplay.from_estimator(quick().fit(hold(holed), y), hold(holed), y)
+    expected = PredictionBandDisplay.from_estimator(default().fit(holed, y), holed, y)
+    display = PredictionBandDisplay.from_estimator(default().fit(hold(holed), y), hold(holed), y)
     assert np.isfinite(display.grid).all()
     assert_allclose([display.grid, display.upper], [expected.grid, expected.upper])
 
@@ -89,7 +89,7 @@ def test_band_display_takes_any_table_with_holes(hold):
 def test_band_display_takes_categories_and_dates():
     frame, targets = lab_table()
     frame["alloy"] = frame["alloy"].replace("zinc", name := r"z$\nonsense{$")
-    model = quick().fit(frame, targets)
+    model = default().fit(frame, targets)
     by_alloy = PredictionBandDisplay.from_estimator(model, frame, targets, feature="alloy")
     by_alloy.figure_.canvas.draw()
     assert by_alloy.grid.tolist() == ["brass", "steel", name]
@@ -102,7 +102,7 @@ def test_band_display_takes_categories_and_dates():
 
 def test_band_display_fades_rows_by_the_inputs_that_matter():
     rows, targets = wave(60, n_inputs=3)
-    display = PredictionBandDisplay.from_estimator(quick().fit(rows, targets), rows, targets)
+    display = PredictionBandDisplay.from_estimator(default().fit(rows, targets), rows, targets)
     alpha, off = display.ax_.collections[1].get_alpha(), np.abs(rows - np.median(rows, axis=0))
     assert alpha[off[:, 1] < 0.1].min() > 0.9
     assert alpha[off[:, 1] > 0.8].max() < 0.4
@@ -127,7 +127,7 @@ def test_leave_one_out_display():
 
 def test_sobol_display():
     frame = pd.DataFrame(X, columns=["large", name := r"$\nonsense{$"])
-    display = SobolDisplay.from_estimator(quick().fit(frame, y), random_state=0)
+    display = SobolDisplay.from_estimator(default().fit(frame, y), random_state=0)
     display.figure_.canvas.draw()
     assert [label.get_text() for label in display.ax_.get_yticklabels()] == [name, "large"]
     assert_allclose([bar.get_width() for bar in display.bars_[1]], display.result.total_order[::-1])

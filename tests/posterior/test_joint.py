@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn_brnn._blocks import with_ones
 from sklearn_brnn._network.layers import Trace
 
-from ..helpers import curves, default, lab_table, mixed, plain, power_laws, truth, wave
+from ..helpers import curves, default, lab_table, plain, power_laws, truth, wave
 
 X, y = wave(25)
 NEW = 1.1 * wave(6, seed=1)[0]
@@ -20,21 +20,21 @@ NEW = 1.1 * wave(6, seed=1)[0]
 
 def borrowing():
     Y = np.column_stack([y, np.where(np.arange(25) < 10, 2 * y + X[:, 1] / 5, np.nan)])
-    return mixed().fit(X, Y), NEW
+    return default().fit(X, Y), NEW
 
 
 CASES = {
-    "committee": lambda: (mixed().fit(X, y), NEW),
+    "committee": lambda: (default().fit(X, y), NEW),
     "sample space": lambda: (plain(hidden_layer_sizes=12).fit(X[:15], y[:15]), NEW),
-    "logarithms": lambda: (mixed().fit(*power_laws(20)), power_laws(6, seed=1)[0]),
+    "logarithms": lambda: (default().fit(*power_laws(20)), power_laws(6, seed=1)[0]),
     "bounds": lambda: (
-        mixed(target_bounds=(0, None)).fit(X, np.maximum(y, 0)),
+        default(target_bounds=(0, None)).fit(X, np.maximum(y, 0)),
         np.column_stack([np.linspace(0, 0.25, 6), np.zeros(6)]),
     ),
-    "stated noise": lambda: (mixed(noise_std=0.05).fit(X, y, 1 + X[:, 0] ** 2), NEW),
-    "holes and levels": lambda: (plain().fit(*lab_table(40)), lab_table(12, seed=2)[0]),
+    "stated noise": lambda: (default(noise_std=0.05).fit(X, y, 1 + X[:, 0] ** 2), NEW),
+    "holes and levels": lambda: (default().fit(*lab_table(40)), lab_table(12, seed=2)[0]),
     "borrowing": borrowing,
-    "constant target": lambda: (plain().fit(X, np.column_stack([0 * y + 3, y])), NEW),
+    "constant target": lambda: (default().fit(X, np.column_stack([0 * y + 3, y])), NEW),
     "curves": lambda: (
         default(n_restarts=2).fit(*curves(20, 0.02, n_points=16)),
         curves(4, seed=1)[0],
@@ -140,7 +140,7 @@ def test_a_linear_networks_covariance_is_that_of_bayesian_regression():
 def test_intervals_for_differences_hold_and_are_narrower_than_the_pointwise_ones_imply():
     held, narrowing = [], []
     for seed in range(4):
-        model, A = mixed().fit(*wave(20, 0.1, seed)), wave(100, seed=50)[0]
+        model, A = default().fit(*wave(20, 0.1, seed)), wave(100, seed=50)[0]
         first, second = model.sample_y(A, 500), model.sample_y(B := 0.9 * A + 0.05, 500)
         lower, upper = np.quantile(second - first, [0.025, 0.975], axis=1)
         held.append((lower < truth(B) - truth(A)) & (truth(B) - truth(A) < upper))

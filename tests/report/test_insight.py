@@ -7,11 +7,11 @@ from numpy.testing import assert_allclose
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from ..helpers import (
+    BOTH_KINDS,
     central_differences,
     default,
     friedman,
     lab_table,
-    mixed,
     plain,
     quick,
     rmse,
@@ -37,7 +37,7 @@ def test_the_committees_gradient_holds_through_holes_bounds_and_loans():
     X[:, 2] += X[:, 0]
     Y = np.column_stack([np.minimum(y, 0.8), 2 * y + X[:, 1] ** 2])
     Y[15:, 1] = X[::7, 0] = np.nan
-    model = mixed(target_bounds=[(None, 0.8), None]).fit(X, Y)
+    model = default(target_bounds=[(None, 0.8), None]).fit(X, Y)
     assert any(getattr(each, "lenders", ()) for each in model._model.predictive.committee.members)
     assert (model.predict(X) == 0.8).any()
     assert_allclose(model.predict_gradient(X), central_differences(model.predict, X), atol=1e-4)
@@ -45,14 +45,14 @@ def test_the_committees_gradient_holds_through_holes_bounds_and_loans():
 
 def test_a_category_is_one_input_among_the_importances():
     frame, y = lab_table(150)
-    model = mixed().fit(frame.assign(rig=list("pqrst") * 30), y)
+    model = default().fit(frame.assign(rig=list("pqrst") * 30), y)
     effects = np.array([1.39 * 0.577, 1.03, 0.25, 0.29, 0])
     assert_allclose(model.feature_importances_, effects / effects.sum(), atol=0.04)
     assert summary_lines(model)["Categorical inputs"] == "alloy, coated, rig"
     assert summary_lines(model)["Kernel share"].startswith(f"{model.kernel_share_:.0%} Gaussian")
 
 
-@pytest.mark.parametrize("build", [default, quick])
+@BOTH_KINDS
 def test_leave_one_out_finds_no_signal_in_wide_noise(build):
     rng = np.random.default_rng(0)
     X, y = rng.standard_normal((30, 100)), rng.standard_normal(30)
@@ -65,26 +65,29 @@ def test_leave_one_out_is_not_fooled_by_networks_that_interpolate():
     assert rmse(model.loo_predictions_, y[:30]) > 0.6 * rmse(model.predict(X[30:]), y[30:])
 
 
-def test_gradient_and_importances_of_a_plane():
+@BOTH_KINDS
+def test_gradient_and_importances_of_a_plane(build):
     X = wave(n_inputs=3)[0] * [1, 100, 1]
-    model = quick().fit(X, X @ [3, -0.01, 0])
+    model = build().fit(X, X @ [3, -0.01, 0])
     assert_allclose(model.predict_gradient(X[:2]), [[3, -0.01, 0]] * 2, rtol=0.01, atol=1e-4)
     effects = X.std(axis=0) * [3, 0.01, 0]
     assert_allclose(model.feature_importances_, effects / effects.sum(), atol=1e-3)
 
 
+@BOTH_KINDS
 @pytest.mark.parametrize("seed", range(4))
-def test_friedmans_dummy_inputs_rank_last(seed):
+def test_friedmans_dummy_inputs_rank_last(build, seed):
     rng = np.random.default_rng(seed)
     X = rng.random((100, 10))
     y = friedman(X)
-    model = quick(hidden_layer_sizes=8, random_state=seed).fit(X, y + rng.standard_normal(100))
+    model = build(hidden_layer_sizes=8, random_state=seed).fit(X, y + rng.standard_normal(100))
     assert model.feature_importances_[5:].max() < model.feature_importances_[:5].min()
 
 
-def test_leave_one_out_is_close_to_real_refits():
+@BOTH_KINDS
+def test_leave_one_out_is_close_to_real_refits(build):
     X, y = wave(30)
-    model = quick(log_scale=None, likelihood="gaussian").fit(X, y)
+    model = build(log_scale=None, likelihood="gaussian").fit(X, y)
     refits = cross_val_predict(model, X, y, cv=LeaveOneOut())
     assert rmse(model.loo_predictions_, y) == pytest.approx(rmse(refits, y), rel=0.25)
     assert rmse(model.loo_predictions_, refits) < rmse(model.predict(X), refits)
@@ -93,7 +96,7 @@ def test_leave_one_out_is_close_to_real_refits():
 def test_leave_one_out_keeps_copies_and_unweighted_rows_in_place():
     X, y = wave(30)
     order, weights = np.r_[29:-1:-1, 4], np.r_[0, np.ones(30)]
-    model = quick().fit(X[order], np.column_stack([y, -y])[order], weights)
+    model = default().fit(X[order], np.column_stack([y, -y])[order], weights)
     assert_allclose(model.loo_predictions_[0], model.predict(X[29:])[0])
     assert_allclose(model.loo_predictions_[25], model.loo_predictions_[30])
     assert rmse(model.loo_predictions_[:, 1], -y[order]) < 0.1
@@ -125,13 +128,13 @@ def test_summary_reports_in_the_users_names():
 def test_leave_one_out_marks_an_outlier_that_was_fitted():
     X, y = wave(100)
     y[12] += 1
-    model = quick(likelihood="gaussian").fit(X, y)
+    model = default(likelihood="gaussian").fit(X, y)
     assert summary_lines(model)["Other leave-one-out outliers"] == "12"
 
 
 def test_column_names_stay_text_in_html():
     X, y = wave()
-    html = quick().fit(pd.DataFrame(X, columns=["<script>", "a&b"]), y).summary()._repr_html_()
+    html = default().fit(pd.DataFrame(X, columns=["<script>", "a&b"]), y).summary()._repr_html_()
     assert "<script>" not in html
     assert "&lt;script&gt;" in html
     assert "a&amp;b" in html

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from ..helpers import coverage, mixed, quick, truth, wave
+from ..helpers import BOTH_KINDS, coverage, default, truth, wave
 
 PROFILES = {
     "rising": lambda X: 0.02 + 0.1 * (X[:, 1] + 1) ** 2,
@@ -13,7 +13,7 @@ PROFILES = {
 
 
 @pytest.mark.parametrize("profile", PROFILES)
-@pytest.mark.parametrize("build", [mixed, quick])
+@BOTH_KINDS
 def test_intervals_follow_the_noise(build, profile):
     X = wave(3200)[0]
     sigma = PROFILES[profile](X)
@@ -29,12 +29,12 @@ def test_intervals_follow_the_noise(build, profile):
 @pytest.mark.parametrize("seed", range(4))
 def test_constant_noise_is_left_constant(seed):
     X, y = wave(80, seed=seed)
-    auto, constant = (quick(noise=kind).fit(X, y) for kind in ("auto", "per_output"))
+    auto, constant = (default(noise=kind).fit(X, y) for kind in ("auto", "per_output"))
     assert_array_equal(auto.predict(X, True), constant.predict(X, True))
 
 
 def test_a_shared_noise_is_the_same_share_of_each_targets_spread():
     X, y = wave(80)
     Y = np.column_stack([y, 100 * X[:, 0] ** 2])
-    noise = mixed(noise="shared", log_scale=None).fit(X, Y).noise_std_ / Y.std(axis=0)
+    noise = default(noise="shared", log_scale=None).fit(X, Y).noise_std_ / Y.std(axis=0)
     assert noise[0] == pytest.approx(noise[1])

@@ -13,7 +13,7 @@ from sklearn.preprocessing import PolynomialFeatures
 from sklearn_brnn._data.training import HeldOut
 from sklearn_brnn._selection.shares import Candidate, shares_by_error
 
-from ..helpers import default, mixed, quick, rmse, truth, wave
+from ..helpers import BOTH_KINDS, default, mixed, not_yet, rmse, truth, wave
 
 
 def test_ten_exact_runs_of_a_wavy_function_are_signal():
@@ -25,7 +25,8 @@ def test_ten_exact_runs_of_a_wavy_function_are_signal():
     assert rmse(model.predict(grid[:, None]), forrester(grid)) < 0.6
 
 
-def test_a_response_surface_design_is_fitted_as_well_as_by_a_quadratic():
+@pytest.mark.parametrize("ratio", [1.5, not_yet(1.3, reason="the ratio is 1.43")])
+def test_a_response_surface_design_is_fitted_as_well_as_by_a_quadratic(ratio):
     def dome(X):
         return 5 + X @ [1, -2, 0.5] - X**2 @ [3, 1, 2] + X[:, 1] * X[:, 2]
 
@@ -35,16 +36,16 @@ def test_a_response_surface_design_is_fitted_as_well_as_by_a_quadratic():
     grid, errors = wave(300, n_inputs=3)[0], []
     for seed in range(3):
         y = dome(X) + 0.3 * np.random.default_rng(seed).standard_normal(len(X))
-        models = mixed(), make_pipeline(PolynomialFeatures(2), LinearRegression())
+        models = default(), make_pipeline(PolynomialFeatures(2), LinearRegression())
         errors.append([rmse(model.fit(X, y).predict(grid), dome(grid)) for model in models])
     ours, quadratic = np.mean(errors, axis=0)
-    assert ours < 1.5 * quadratic
+    assert ours < ratio * quadratic
 
 
 def test_a_sum_of_curves_is_learned_from_few_runs_per_input():
     X = wave(550, n_inputs=6)[0]
     y = np.sin(3 * X + np.arange(6)).sum(axis=1)
-    model = mixed().fit(X[:50], y[:50])
+    model = default().fit(X[:50], y[:50])
     assert rmse(model.predict(X[50:]), y[50:]) < 0.05 * y.std()
     assert model.kernel_share_ > 0.9
 
@@ -69,7 +70,7 @@ def test_a_noise_of_zero_interpolates():
     assert_allclose(model.predict_interval(X), model.predict_interval(X, include_noise=False))
 
 
-@pytest.mark.parametrize("build", [mixed, quick])
+@BOTH_KINDS
 def test_a_stated_noise_is_taken_at_its_word(build):
     X, y = wave(60, 0.05)
     models = [build(noise_std=noise).fit(X, y) for noise in (0.05, 2)]
@@ -82,7 +83,7 @@ def test_a_stated_noise_is_taken_at_its_word(build):
 def test_with_a_stated_noise_weights_are_absolute():
     X, sigma = wave(60)[0], np.tile([0.01, 0.4], 30)
     y = truth(X) + sigma * np.random.default_rng(1).standard_normal(60)
-    model = mixed(noise_std=1).fit(X, y, sigma**-2)
+    model = default(noise_std=1).fit(X, y, sigma**-2)
     assert model.noise_std_ == pytest.approx(np.sqrt(np.mean(sigma**2)))
     assert rmse(model.predict(X), truth(X)) < 0.02
     lower, upper = model.predict_interval(X, sample_weight=1 / 9)
@@ -93,7 +94,7 @@ def test_a_stated_noise_is_in_the_targets_own_units_under_a_logarithm():
     X = wave(80)[0]
     exact = np.exp(3 * X[:, 0] + X[:, 1]) + 1
     y = exact + 0.1 * np.random.default_rng(1).standard_normal(80)
-    model = mixed(noise_std=0.1, log_scale="targets").fit(X, y)
+    model = default(noise_std=0.1, log_scale="targets").fit(X, y)
     assert rmse(model.predict(X), exact) < 0.1
     assert np.median(model.predict(X, return_std=True)[1]) == pytest.approx(0.105, abs=0.01)
 
@@ -113,12 +114,13 @@ def test_a_few_fine_runs_borrow_from_many_coarse_ones():
     assert together.score(X, Y) > 0.99
 
 
-def test_an_unrelated_output_costs_nothing():
+@pytest.mark.parametrize("build", [mixed, not_yet(default, reason="it costs 16%")])
+def test_an_unrelated_output_costs_nothing(build):
     new, errors = wave(300, seed=9)[0], []
     for seed in range(4):
         X, y = wave(60, seed=seed)
         Y = np.column_stack([np.cos(5 * X[:, 1]), np.where(np.arange(60) < 20, y, np.nan)])
-        together, alone = mixed().fit(X, Y), mixed().fit(X[:20], y[:20])
+        together, alone = build().fit(X, Y), build().fit(X[:20], y[:20])
         members = together._model.predictive.committee.members
         assert not any(member.lenders for member in members[1:] if member.output == 1)
         predictions = np.column_stack([together.predict(new)[:, 1], alone.predict(new)])
@@ -132,7 +134,7 @@ def test_a_noisy_plane_is_fitted_about_as_well_as_by_least_squares():
         rng = np.random.default_rng(seed)
         X, slopes = rng.standard_normal((240, 12)), rng.standard_normal(12)
         y = X[:40] @ slopes + 0.5 * rng.standard_normal(40)
-        models = mixed().fit(X[:40], y), LinearRegression().fit(X[:40], y)
+        models = default().fit(X[:40], y), LinearRegression().fit(X[:40], y)
         errors.append([rmse(model.predict(X[40:]), X[40:] @ slopes) for model in models])
     assert np.divide(*np.mean(errors, axis=0)) < 1.1
 

@@ -7,7 +7,7 @@ from scipy.stats import norm
 from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 
-from ..helpers import coverage, default, power_laws, quick, rmse, truth, wave
+from ..helpers import BOTH_KINDS, coverage, default, power_laws, rmse, truth, wave
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +35,7 @@ def test_a_logged_input_may_turn_up_zero_or_negative(logged):
 
 def test_requested_logarithms_skip_other_columns_and_refuse_zero_later():
     X, y = wave()
-    model = quick(log_scale="both").fit(X + np.array([2, 0]), y)
+    model = default(log_scale="both").fit(X + np.array([2, 0]), y)
     assert (model.log_inputs_.tolist(), model.log_targets_.tolist()) == ([True, False], [False])
     with pytest.raises(ValueError, match=r"logarithms of \['x0'\]"):
         model.predict([[0, 0]])
@@ -43,7 +43,7 @@ def test_requested_logarithms_skip_other_columns_and_refuse_zero_later():
 
 def test_positive_data_with_additive_noise_is_not_logged():
     X, y = wave()
-    model = quick().fit(X + 1.05, y + 1.7)
+    model = default().fit(X + 1.05, y + 1.7)
     assert not model.log_inputs_.any()
     assert not model.log_targets_.any()
 
@@ -51,32 +51,33 @@ def test_positive_data_with_additive_noise_is_not_logged():
 def test_a_logarithm_that_gains_nothing_clear_is_not_taken():
     for seed in range(6):
         X, y = wave(25, 0.2, seed)
-        model = quick().fit(X + 8, y + 12)
+        model = default().fit(X + 8, y + 12)
         assert not model.log_inputs_.any()
         assert not model.log_targets_.any()
 
 
 def test_only_the_skewed_inputs_are_logged_if_that_is_best():
     X, y = wave(60, 0.01)
-    model = quick().fit(np.column_stack([X[:, 0] + 1.001, 10 ** (4 * X[:, 1])]), y)
+    model = default().fit(np.column_stack([X[:, 0] + 1.001, 10 ** (4 * X[:, 1])]), y)
     assert model.log_inputs_.tolist() == [False, True]
 
 
 def test_each_target_is_logged_on_its_own_merits():
     X, y = wave(60, 0.01)
-    model = quick().fit(X, np.column_stack([y + 1.6, np.exp(5 * y)]))
+    model = default().fit(X, np.column_stack([y + 1.6, np.exp(5 * y)]))
     assert model.log_targets_.tolist() == [False, True]
 
 
+@BOTH_KINDS
 @pytest.mark.parametrize("sign", [1, -1])
-def test_auto_predicts_the_mean_and_a_requested_logarithm_the_median(sign):
+def test_auto_predicts_the_mean_and_a_requested_logarithm_the_median(build, sign):
     X, rng = wave(250)[0], np.random.default_rng(1)
     median = np.exp(3 * X[:, 0])
     y = median * np.exp(0.8 * rng.permutation(norm.ppf((np.arange(250) + 0.5) / 250)))
-    model = quick().fit(X, sign * y)
+    model = build().fit(X, sign * y)
     assert model.log_targets_.all()
     assert np.median(sign * model.predict(X) / median) == pytest.approx(np.exp(0.32), rel=0.12)
-    requested = quick(log_scale="targets").fit(X, y)
+    requested = build(log_scale="targets").fit(X, y)
     assert np.median(requested.predict(X) / median) == pytest.approx(1, rel=0.12)
 
 
@@ -84,16 +85,17 @@ def test_noise_on_the_small_targets_does_not_raise_the_large_ones():
     X, rng = wave(150)[0], np.random.default_rng(1)
     exact = np.exp(8 * X[:, 0])
     y = exact * np.exp(np.where(X[:, 0] < 0, 0.5, 0.01) * rng.standard_normal(150))
-    model = quick(noise="per_output").fit(X, y)
+    model = default(noise="per_output").fit(X, y)
     assert model.predict(X).sum() == pytest.approx(y.sum(), rel=0.03)
 
 
+@BOTH_KINDS
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize("n_zeros", [0, 1, 8])
-def test_zeros_and_a_negative_sign_keep_the_logarithm(n_zeros, sign):
+def test_zeros_and_a_negative_sign_keep_the_logarithm(build, n_zeros, sign):
     X, Y = power_laws(360)
     y = sign * np.where(Y[:, 0] < np.sort(Y[:60, 0])[n_zeros], 0, Y[:, 0])
-    model, shown = quick().fit(sign * X[:60], y[:60]), y != 0
+    model, shown = build().fit(sign * X[:60], y[:60]), y != 0
     assert np.median(np.abs(model.predict(sign * X[shown]) / y[shown] - 1)) < 0.01
     assert not model.outliers_.any()
     if n_zeros:
@@ -102,7 +104,7 @@ def test_zeros_and_a_negative_sign_keep_the_logarithm(n_zeros, sign):
 
 def test_a_dose_of_zero_keeps_the_logarithm():
     dose = np.r_[0, np.logspace(-4, 3, 30)]
-    model = quick().fit(dose[:, None], 2 * dose**0.6 / (1 + dose**0.6) - 1)
+    model = default().fit(dose[:, None], 2 * dose**0.6 / (1 + dose**0.6) - 1)
     assert model.log_inputs_.all()
     mean, std = model.predict([[0]], return_std=True)
     assert mean == pytest.approx(-1, abs=0.01)
@@ -121,15 +123,15 @@ def test_the_null_component_of_a_mixture_is_not_learned(dtype, whiten):
     rng = np.random.default_rng(0)
     X = rng.dirichlet([2, 2, 2], 200).astype(dtype)
     y = truth(2 * X) + 0.1 * rng.standard_normal(200)
-    model = make_pipeline(PCA(whiten=whiten), quick()).fit(X[:50], y[:50])
+    model = make_pipeline(PCA(whiten=whiten), default()).fit(X[:50], y[:50])
     assert model[-1].feature_importances_[2] == 0
     assert rmse(model.predict(X.round(4)), model.predict(X)) < 1e-3
 
 
 def test_an_input_that_vanishes_beside_the_others_is_left_out_unless_it_matters():
     X, y = wave(50, n_inputs=3)
-    assert quick().fit(X * [1, 1, 1e-17], y).feature_importances_[2] == 0
-    assert quick().fit(X * [1, 1e-17, 1], y).feature_importances_[1] > 0.2
+    assert default().fit(X * [1, 1, 1e-17], y).feature_importances_[2] == 0
+    assert default().fit(X * [1, 1e-17, 1], y).feature_importances_[1] > 0.2
 
 
 def test_a_power_law_keeps_its_logarithm_with_holes():
@@ -137,4 +139,4 @@ def test_a_power_law_keeps_its_logarithm_with_holes():
     X = 10 ** rng.uniform(0, 0.7, (260, 4))
     y = X.prod(axis=1)
     holed = np.where(rng.random((60, 4)) < 0.15, np.nan, X[:60])
-    assert np.median(np.abs(quick().fit(holed, y[:60]).predict(X) / y - 1)) < 0.005
+    assert np.median(np.abs(default().fit(holed, y[:60]).predict(X) / y - 1)) < 0.005

@@ -12,14 +12,25 @@ from sklearn.pipeline import make_pipeline
 
 from sklearn_brnn._data.completion import Completion
 
-from ..helpers import coverage, error_on_wave, lab_table, mixed, quick, rmse, truth, wave
+from ..helpers import (
+    BOTH_KINDS,
+    coverage,
+    default,
+    error_on_wave,
+    lab_table,
+    mixed,
+    not_yet,
+    rmse,
+    truth,
+    wave,
+)
 
 FRAME, y = lab_table()
 
 
 @pytest.fixture(scope="module")
 def model():
-    return mixed().fit(FRAME, y)
+    return default().fit(FRAME, y)
 
 
 def test_a_lab_table_is_fitted_as_it_is(model):
@@ -54,22 +65,22 @@ def as_polars(frame):
     ],
 )
 def test_any_frame_gives_the_same_fit(hold):
-    expected, found = quick().fit(FRAME, y), quick().fit(hold(FRAME), y)
+    expected, found = default().fit(FRAME, y), default().fit(hold(FRAME), y)
     assert_array_equal(found.predict(FRAME, True), expected.predict(hold(FRAME), True))
 
 
 @pytest.mark.parametrize("named", [[1, 2], [False, True, True, False]])
 @pytest.mark.parametrize("hold", [np.asarray, lambda frame: frame.to_numpy().tolist()])
 def test_arrays_and_lists_give_the_same_fit(hold, named):
-    found = quick(categorical_features=named).fit(hold(FRAME), y)
-    assert_array_equal(found.predict(hold(FRAME)), quick().fit(FRAME, y).predict(FRAME))
+    found = default(categorical_features=named).fit(hold(FRAME), y)
+    assert_array_equal(found.predict(hold(FRAME)), default().fit(FRAME, y).predict(FRAME))
 
 
 def test_numbers_may_be_named_as_a_category():
     coded = FRAME.assign(alloy=FRAME["alloy"].map({"brass": 7, "steel": 20, "zinc": 31}))
-    found = quick(categorical_features=["alloy", "coated"]).fit(coded, y)
+    found = default(categorical_features=["alloy", "coated"]).fit(coded, y)
     assert found.categories_[0].tolist() == [7, 20, 31]
-    assert_array_equal(found.predict(coded), quick().fit(FRAME, y).predict(FRAME))
+    assert_array_equal(found.predict(coded), default().fit(FRAME, y).predict(FRAME))
 
 
 def test_a_column_that_changes_its_kind_is_refused(model):
@@ -93,7 +104,7 @@ def test_levels_share_strength():
     batch, effects = np.arange(690) % 45, 0.15 * rng.standard_normal(45)
     table, exact = np.column_stack([X, batch]), truth(X) + effects[batch]
     indicators, errors = np.column_stack([X, np.eye(45)[batch]]), []
-    for model, inputs in [(mixed(categorical_features=[2]), table), (mixed(), indicators)]:
+    for model, inputs in [(default(categorical_features=[2]), table), (default(), indicators)]:
         model.fit(inputs[:90], (y + effects[batch])[:90])
         errors.append(rmse(model.predict(inputs[90:]), exact[90:]))
     assert errors[0] < errors[1]
@@ -105,8 +116,8 @@ def test_times_are_days_whatever_their_unit(kind, unit):
     days = np.r_[np.arange(0, 400, 10), np.nan][:, None]
     targets = np.nan_to_num(np.sin(days[:, 0] / 60))
     times = days.astype(f"{kind}[D]")
-    found = quick().fit(times, targets).predict(times.astype(f"{kind}[{unit}]"))
-    assert_array_equal(found, quick().fit(days, targets).predict(days))
+    found = default().fit(times, targets).predict(times.astype(f"{kind}[{unit}]"))
+    assert_array_equal(found, default().fit(days, targets).predict(days))
 
 
 @pytest.mark.parametrize(
@@ -115,22 +126,23 @@ def test_times_are_days_whatever_their_unit(kind, unit):
         lambda table: np.ma.masked_equal(np.nan_to_num(table, nan=-1.0), -1),
         lambda table: np.where(np.isnan(table), None, table).tolist(),
         lambda table: np.where(np.isnan(table), pd.NA, table),
+        lambda table: pd.DataFrame(table).astype("Float64").squeeze(),
     ],
 )
 def test_every_way_to_leave_a_cell_empty(hold):
     X, y = wave(40)
     X[::9, 0] = y[::7] = np.nan
-    expected = quick().fit(X, y).predict(X)
-    assert_array_equal(quick().fit(hold(X), hold(y)).predict(hold(X)), expected)
+    expected = default().fit(X, y).predict(X)
+    assert_array_equal(default().fit(hold(X), hold(y)).predict(hold(X)), expected)
 
 
 def test_a_row_without_targets_is_no_row():
     X, y = wave(40)
-    found = quick().fit(X, np.r_[[np.nan] * 10, y[10:]])
-    assert_array_equal(found.predict(X), quick().fit(X[10:], y[10:]).predict(X))
+    found = default().fit(X, np.r_[[np.nan] * 10, y[10:]])
+    assert_array_equal(found.predict(X), default().fit(X[10:], y[10:]).predict(X))
 
 
-@pytest.mark.parametrize("build", [mixed, quick])
+@BOTH_KINDS
 def test_incomplete_rows_are_worth_more_than_dropped_or_filled_ones(build):
     errors = []
     for seed in range(3):
@@ -144,20 +156,22 @@ def test_incomplete_rows_are_worth_more_than_dropped_or_filled_ones(build):
     assert ours < 0.9 * min(others)
 
 
-def test_a_missing_input_is_averaged_over_and_widens_the_interval():
+@BOTH_KINDS
+def test_a_missing_input_is_averaged_over_and_widens_the_interval(build):
     X = wave(1100, n_inputs=3)[0]
     y = 3 * X[:, 0] ** 2 + X[:, 1] + 0.05 * np.random.default_rng(1).standard_normal(1100)
-    model = quick().fit(X[:100], y[:100])
+    model = build().fit(X[:100], y[:100])
     without_first, without_idle = X * [np.nan, 1, 1], X * [1, 1, np.nan]
     assert rmse(model.predict(without_first), 1 + X[:, 1]) < 0.15
     assert coverage(model, without_first, y) > 0.92
     assert np.median(model.predict(without_idle, return_std=True)[1]) < 0.07
 
 
-def test_a_missing_input_is_read_off_one_that_goes_with_it():
+@BOTH_KINDS
+def test_a_missing_input_is_read_off_one_that_goes_with_it(build):
     X, y = wave(300, n_inputs=3)
     X[:, 2] = X[:, 0] + 0.1 * X[:, 2]
-    model = quick().fit(X[:100], y[:100])
+    model = build().fit(X[:100], y[:100])
     assert rmse(model.predict(X * [np.nan, 1, 1]), y) < 0.15
 
 
@@ -174,11 +188,14 @@ def test_completion_is_gaussian_conditioning(seed):
     assert (found[:, seen] == row[seen]).all()
 
 
-@pytest.mark.parametrize("n_seen", [2, 4])
-def test_a_column_that_is_nearly_empty_does_no_harm(n_seen):
+@pytest.mark.parametrize(
+    ("build", "n_seen"),
+    [(mixed, 2), (mixed, 4), (default, 2), not_yet(default, 4, reason="the error is 0.051")],
+)
+def test_a_column_that_is_nearly_empty_does_no_harm(build, n_seen):
     X, y = wave(360, n_inputs=3)
     X[n_seen:, 2] = np.nan
-    mean, std = mixed().fit(X[:60], y[:60]).predict(X[60:], return_std=True)
+    mean, std = build().fit(X[:60], y[:60]).predict(X[60:], return_std=True)
     assert rmse(mean, truth(X[60:])) < 0.04
     assert np.median(std) < 0.12
 
@@ -186,4 +203,4 @@ def test_a_column_that_is_nearly_empty_does_no_harm(n_seen):
 def test_inputs_that_were_never_seen_together_still_beat_the_mean():
     X, y = wave(60)
     X[np.arange(60), np.arange(60) % 2] = np.nan
-    assert error_on_wave(mixed().fit(X, y)) < 0.9 * y.std()
+    assert error_on_wave(default().fit(X, y)) < 0.9 * y.std()
