@@ -139,7 +139,7 @@ def main() -> None:
     explorers = sorted(set(options.methods) - {"peer"})
     tasks = [
         *product(["minimize"], PROBLEMS, range(SEEDS), options.methods),
-        *product(["explore"], EXPLORED, range(SEEDS // 4), explorers),
+        *product(["explore"], EXPLORED, range(SEEDS), explorers),
     ]
     tasks = {task: task for task in tasks}
     results = run_missing(evaluate, tasks, COLUMNS, options.output, options.jobs)

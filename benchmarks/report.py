@@ -1,6 +1,7 @@
 """Write the docs' tables and the accuracy figure from the results' CSV files."""
 
 import re
+from functools import partial
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -10,15 +11,17 @@ from scipy.stats import gmean
 from sklearn_brnn.datasets import load_peeling
 
 from .optima import PROBLEMS
-from .peers import PEERS
-from .problems import SET_ASIDE
+from .peers import OURS, PEERS
+from .problems import SET_ASIDE, SIMULATOR_SUITES
 from .records import IMAGES, RESULTS
 
 NAMES = {
     "brnn": "Ours",
+    "brnn_0.2.0": "Release 0.2.0",
     "gp": "Matern GP",
     "evidence_gp": "GP by evidence",
     "kriging": "Kriging",
+    "egobox": "egobox",
     "ridge": "Ridge",
     "quadratic": "Quadratic",
     "extra_trees": "Extra trees",
@@ -31,7 +34,12 @@ NAMES = {
     "gp_encoded": "Matern GP, encoded",
     "boosting": "Boosting",
 }
-SUITES = {"exact": "Exact simulators", "noisy": "Noisy simulators", "tables": "Real tables"}
+SUITES = {
+    "exact": "Exact simulators",
+    "dense": "Many exact runs",
+    "noisy": "Noisy simulators",
+    "tables": "Real tables",
+}
 BIGGEST_WIN = 4  # So that a few easy problems cannot carry the mean.
 
 
@@ -60,10 +68,17 @@ def over(table: pd.DataFrame, peers: list[str]) -> pd.DataFrame:
     return table.div(table[peers].min(axis=1), axis=0).clip(lower=1 / BIGGEST_WIN)
 
 
-def standing(results: pd.DataFrame) -> dict[str, object]:
+def peers_of(results: pd.DataFrame) -> list[str]:
+    return PEERS[results["suite"].iloc[0]]
+
+
+def standing(results: pd.DataFrame, rivals: list[str] | None = None) -> dict[str, object]:
     errors = by_method(results, "error")
     figures: dict[str, object] = {"Problems": len(errors)}
-    for name, peers in [("the Matern GP", ["gp"]), ("the best peer", PEERS)]:
+    usual = {"the Matern GP": ["gp"], "the best peer": peers_of(results)}
+    for name, peers in (
+        {NAMES[each].replace("Release ", ""): [each] for each in rivals} if rivals else usual
+    ).items():
         ratios = over(errors, peers)["brnn"]
         figures[f"Over {name}"] = f"{gmean(ratios):.2f} ({ratios.median():.2f}, {ratios.max():.2f})"
     return figures
@@ -71,20 +86,21 @@ def standing(results: pd.DataFrame) -> dict[str, object]:
 
 def interval_figures(results: pd.DataFrame) -> pd.DataFrame:
     cover = 100 * by_method(results, "cover95")
+    shown = ["brnn", "gp", "evidence_gp", "egobox"]
     figures = {
         "50% cover": 100 * by_method(results, "cover50").mean(),
         "95% cover": cover.mean(),
         "Worst problem": cover.min(),
         "Score": over(by_method(results, "interval_score"), ["gp"]).apply(gmean),
     }
-    return pd.DataFrame(figures).loc[["brnn", "gp", "evidence_gp"]].rename(NAMES)
+    return pd.DataFrame(figures).filter(shown, axis=0).rename(NAMES)
 
 
 def plot_ratios(suites: dict[str, pd.DataFrame]) -> None:
-    figure, grid = plt.subplots(2, 3, figsize=(11, 6), sharey=True, layout="constrained")
+    figure, grid = plt.subplots(2, len(suites), figsize=(13, 6), sharey=True, layout="constrained")
     for axes, (title, results) in zip(grid.T, suites.items(), strict=True):
         aside = results.groupby("problem")["aside"].first()
-        for ax, peers in zip(axes, (["gp"], PEERS), strict=True):
+        for ax, peers in zip(axes, (["gp"], peers_of(results)), strict=True):
             ratios = over(by_method(results, "error"), peers)["brnn"].sort_values()
             for label, chosen in [("For tuning", ~aside), ("Set aside", aside)]:
                 ranks = np.flatnonzero(chosen[ratios.index])
@@ -123,23 +139,40 @@ def accuracy_tables() -> dict[str, pd.DataFrame]:
         "Rows": tables.groupby("problem")["rows"].max(),
         "Set aside": tables.groupby("problem")["aside"].first().map({True: "yes", False: ""}),
         "Over the Matern GP": over(errors, ["gp"])["brnn"],
-        "Over the best peer": over(errors, PEERS)["brnn"],
-        "Best peer": errors[PEERS].idxmin(axis=1).map(NAMES),
+        "Over the best peer": over(errors, PEERS["tables"])["brnn"],
+        "Best peer": errors[PEERS["tables"]].idxmin(axis=1).map(NAMES),
         "95% cover": 100 * by_method(tables, "cover95")["brnn"],
     }
+    dense = suites["Many exact runs"]
+    fewest = dense["rows"] == dense.groupby("source")["rows"].transform("min")
+    by_runs = {
+        f"{runs}{part}": dense[chosen & among]
+        for runs, chosen in zip(SIMULATOR_SUITES["dense"][0], (fewest, ~fewest), strict=True)
+        for part, among in [(", set aside", dense["aside"]), (", all", True)]
+    }
     return {
+        "many_runs": by_suite(
+            partial(standing, rivals=["egobox", "brnn_0.2.0"]), by_runs
+        ).T.rename_axis("Runs per input"),
+        "over_release": by_suite(
+            partial(standing, rivals=["brnn_0.2.0"]), suites | {"UCI": uci}
+        ).T.rename_axis("All problems"),
         "headline": by_suite(standing, aside).T.rename_axis("Set aside"),
         "all_problems": by_suite(standing, suites).T.rename_axis("All problems"),
-        "peers": by_suite(of_peers, aside).rename_axis("Method"),
+        "peers": by_suite(of_peers, aside).filter(NAMES.values(), axis=0).rename_axis("Method"),
         "intervals": intervals(aside),
         "all_intervals": intervals(suites),
         "tables": pd.DataFrame(each).sort_values("Over the Matern GP").rename_axis("Table"),
         "uci": by_method(uci, "rmse")
         .rename(columns=NAMES)
         .assign(**{"Our 95% cover": 100 * by_method(uci, "cover95")["brnn"]}),
-        "seconds": by_suite(
-            lambda rows: by_method(rows, "seconds").median().rename(NAMES), suites
-        ).rename_axis("Method"),
+        "seconds": pd.DataFrame(
+            {runs: by_method(rows, "seconds").median() for runs, rows in by_runs.items()}
+        )
+        .loc[["brnn", *PEERS["dense"]]]
+        .filter(like="all")
+        .rename(index=NAMES, columns=lambda runs: runs.replace(", all", " runs per input"))
+        .rename_axis("Method"),
     }
 
 
@@ -194,15 +227,20 @@ def decision_tables() -> dict[str, pd.DataFrame]:
         pd.read_csv(RESULTS / f"{n}.csv") for n in ("design", "joint", "curves")
     )
     runs, explored = (design[design["goal"] == goal] for goal in ("minimize", "explore"))
-    methods = {"brnn": "Ours", "peer": "Peer", "hypercube": "Hypercube"}
+    methods = {
+        "brnn": "Ours",
+        "brnn_0.2.0": "Release 0.2.0",
+        "peer": "Peer",
+        "hypercube": "Hypercube",
+    }
     gaps = runs.pivot_table("value", "problem", "method", "median").loc[
         list(PROBLEMS), list(methods)
     ]
     gaps = gaps.map(lambda gap: f"{gap:.2g}" if np.isfinite(gap) else "none feasible")
     limits = [problem(np.array(problem.bounds).T).shape[1] - 1 for problem in PROBLEMS.values()]
     errors = explored.pivot_table("value", "problem", "method", gmean)
-    ratios = errors["brnn"] / errors["hypercube"]
-    ratios["Geometric mean"] = gmean(ratios)
+    ratios = errors[["brnn", "brnn_0.2.0"]].div(errors["hypercube"], axis=0)
+    ratios.loc["Geometric mean"] = gmean(ratios)
 
     pairs = joint[joint["check"] == "differences"].pivot_table("value", "problem", "figure")
     by_suite = 100 * pairs.groupby(pairs.index.str.split(":").str[0].map(SUITES)).agg(
@@ -214,12 +252,12 @@ def decision_tables() -> dict[str, pd.DataFrame]:
         for name, title in titles.items()
     }
     sobol = joint[joint["check"] == "sobol"].pivot_table("value", "problem", "figure")
-    ours, peer = (
-        curves[curves["method"] == m].groupby("problem") for m in ("brnn", "gp_on_components")
+    ours, release, peer = (
+        curves[curves["method"] == m].groupby("problem") for m in (*OURS, "gp_on_components")
     )
     return {
         "optimizing": gaps.rename(columns=methods).assign(Limits=limits).rename_axis("Problem"),
-        "exploring": ratios.to_frame("Error over the hypercube's").rename_axis("Simulator"),
+        "exploring": ratios.rename(columns=NAMES).rename_axis("Simulator"),
         "differences": pd.DataFrame(held).rename_axis("Set aside"),
         "sobol": pd.DataFrame(
             {"95% cover": 100 * sobol["cover"], "Mean width": sobol["width"]}
@@ -228,6 +266,7 @@ def decision_tables() -> dict[str, pd.DataFrame]:
             {
                 "Shapes": ours["outputs"].max().astype(int),
                 "Over the GP's": ours["rmse"].mean() / peer["rmse"].mean(),
+                "Over 0.2.0's": ours["rmse"].mean() / release["rmse"].mean(),
                 "95% cover": 100 * ours["cover95"].mean(),
             }
         ).rename_axis("Problem"),

@@ -36,7 +36,8 @@ def sobol_indices(
         Fitted.
     bounds : sequence or dict, default=None
         For each input, in order or by name: ``(low, high)``, a list of equally likely levels, or
-        a frozen scipy distribution. Inputs that are left out span their training range.
+        a scipy distribution. Inputs that are left out span their training range, which a Pipeline
+        keeps only if its steps can be undone.
     confidence : float, default=0.95
         Of the intervals. They have the error of the model and that of the integration.
     random_state : int, RandomState or None, default=None
