@@ -105,12 +105,6 @@ def test_a_fit_may_outlive_the_main_thread():
     assert done.stdout.split() == ["1"], done.stderr
 
 
-@pytest.mark.skipif(sys.platform == "darwin", reason="Accelerate cannot be limited")
-def test_threadpoolctl_finds_the_blas():
-    """Releases before 3.5 miss the one in current wheels, and then limit nothing."""
-    assert "blas" in [each["user_api"] for each in threadpool_info()]
-
-
 def test_fits_in_a_thread_pool_match_one_alone():
     with ThreadPoolExecutor(3) as pool:
         fits = list(pool.map(lambda _: quick().fit(X[:100], y[:100]).coefs_[0], range(3)))

@@ -1,6 +1,7 @@
 """The regressor inside scikit-learn's own tools."""
 
 import pickle
+import sys
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from sklearn.inspection import partial_dependence
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, OneHotEncoder
+from threadpoolctl import threadpool_info
 
 from .helpers import default, error_on_wave, plain, wave
 
@@ -75,3 +77,9 @@ def test_clone_and_pickle():
 )
 def test_feature_selection(selector):
     assert selector.fit(*wave(80, n_inputs=5)).get_support(indices=True).tolist() == [0, 1]
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="Accelerate cannot be limited")
+def test_threadpoolctl_finds_the_blas():
+    """Releases before 3.5 miss the one in current wheels, and then limit nothing."""
+    assert "blas" in [each["user_api"] for each in threadpool_info()]
