@@ -12,7 +12,7 @@ smartquotes = False
 default_role = "literal"
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
-myst_heading_anchors = 2
+myst_heading_anchors = 3
 myst_enable_extensions = ["dollarmath"]
 sphinx_gallery_conf = {
     "examples_dirs": "examples",
