@@ -13,7 +13,7 @@ from sklearn.preprocessing import PolynomialFeatures
 from sklearn_brnn._data.training import HeldOut
 from sklearn_brnn._selection.shares import Candidate, shares_by_error
 
-from ..helpers import BOTH_KINDS, default, mixed, not_yet, rmse, truth, wave
+from ..helpers import BOTH_KINDS, default, not_yet, rmse, truth, wave
 
 
 def test_ten_exact_runs_of_a_wavy_function_are_signal():
@@ -114,13 +114,12 @@ def test_a_few_fine_runs_borrow_from_many_coarse_ones():
     assert together.score(X, Y) > 0.99
 
 
-@pytest.mark.parametrize("build", [mixed, not_yet(default, reason="it costs 16%")])
-def test_an_unrelated_output_costs_nothing(build):
+def test_an_unrelated_output_costs_nothing():
     new, errors = wave(300, seed=9)[0], []
-    for seed in range(4):
+    for seed in range(12):
         X, y = wave(60, seed=seed)
         Y = np.column_stack([np.cos(5 * X[:, 1]), np.where(np.arange(60) < 20, y, np.nan)])
-        together, alone = build().fit(X, Y), build().fit(X[:20], y[:20])
+        together, alone = default().fit(X, Y), default().fit(X[:20], y[:20])
         members = together._model.predictive.committee.members
         assert not any(member.lenders for member in members[1:] if member.output == 1)
         predictions = np.column_stack([together.predict(new)[:, 1], alone.predict(new)])
