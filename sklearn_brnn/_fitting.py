@@ -10,7 +10,7 @@ from ._data.columns import Columns
 from ._data.observations import Observations, observe
 from ._data.scale import Warps, varies
 from ._model import FittedModel, TrainingRecord
-from ._network.forms import MAX_ORDER
+from ._network.forms import MAX_ORDER, within_limit
 from ._network.layers import Network
 from ._network.sizing import auto_size, check_size
 from ._options import Options
@@ -97,8 +97,11 @@ def _check_levels(columns: Columns, X: np.ndarray, n_targets: int, options: Opti
     counts = [len(np.unique(codes[~np.isnan(codes)])) for codes in X.T[columns.categorical]]
     n_features = varies(X).sum() + sum(count - 1 for count in counts if count > 2)
     n_outputs = 1 if may_reduce(options) else n_targets
+    if within_limit(_network(options, len(X), n_features, n_outputs), len(X)):
+        return  # Counting the distinct rows, which is slow, could only give fewer.
+    n_sites = len(np.unique(X, axis=0))
     try:
-        _check_size(options, len(np.unique(X, axis=0)), n_features, n_outputs)
+        check_size(_network(options, n_sites, n_features, n_outputs), n_sites)
     except ValueError as error:
         raise ValueError(
             f"{error} Each level of a category counts as an input, and column "
@@ -111,10 +114,15 @@ def _check_rows(rows: Observations, options: Options) -> None:
     _check_size(options, rows.site[-1] + 1, varies(rows.X).sum(), max(varies(rows.Y).sum(), 1))
 
 
-def _check_size(options: Options, n_sites: int, n_features: int, n_outputs: int) -> None:
-    n_sites, n_features, n_outputs = int(n_sites), int(n_features), int(n_outputs)
+def _network(options: Options, n_sites: int, n_features: int, n_outputs: int) -> Network:
+    n_features, n_outputs = int(n_features), int(n_outputs)
     hidden = options.network.hidden_layer_sizes or auto_size(n_sites, n_features, n_outputs, 0)
-    check_size(Network((n_features, *hidden, n_outputs), options.network.activation), n_sites)
+    return Network((n_features, *hidden, n_outputs), options.network.activation)
+
+
+def _check_size(options: Options, n_sites: int, n_features: int, n_outputs: int) -> None:
+    n_sites, n_outputs = int(n_sites), int(n_outputs)
+    check_size(_network(options, n_sites, n_features, n_outputs), n_sites)
     if options.kernel and n_sites**2 * n_outputs > MAX_ORDER**2:
         raise ValueError(
             f"kernel=True would hold {n_outputs} or more matrices of {n_sites:,} rows squared. The "

@@ -95,6 +95,12 @@ def test_a_kernel_on_a_long_table_is_refused():
         default(kernel=True).fit(*wave(7000))
 
 
+def test_a_kernel_on_a_long_table_is_not_blamed_on_a_category():
+    inputs, targets = wave(7000)
+    with pytest.raises(ValueError, match=r"kernel=True would hold.*kernel='auto'\.$"):
+        default(kernel=True).fit(pd.DataFrame({"a": inputs[:, 0], "on": inputs[:, 1] > 0}), targets)
+
+
 def test_bad_prediction_arguments():
     model = plain().fit(FRAME, y)
     with pytest.raises(ValueError, match="same order"):
