@@ -20,10 +20,10 @@ FITS = {
 
 
 def disturbed(path, folder):
-    rng, arrays = np.random.default_rng(0), dict(np.load(path))
+    arrays = dict(np.load(path))
     for name, array in arrays.items():
-        if array.dtype == float:  # Whole numbers stand for levels.
-            moved = array * (1 + 2.0**-52 * rng.integers(-1, 2, array.shape))
+        if array.dtype == float:  # Whole numbers stand for levels, and equal values stay equal.
+            moved = array * (1 + 2.0**-52 * (array.view(np.int64) % 3 - 1))
             arrays[name] = np.where(array == np.round(array), array, moved)
     np.savez(folder / "disturbed.npz", **arrays)
     return load(folder / "disturbed.npz")
