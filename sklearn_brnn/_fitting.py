@@ -9,6 +9,7 @@ from ._blocks import dense
 from ._data.columns import Columns
 from ._data.observations import Observations, observe
 from ._data.scale import Warps, varies
+from ._data.shapes import find_spikes
 from ._model import FittedModel, TrainingRecord
 from ._network.forms import MAX_ORDER, within_limit
 from ._network.layers import Network
@@ -49,21 +50,25 @@ def fit_model(
     earlier, warps = _warm_start(previous, rows, digest, options)
     had_basis = bool(previous and previous.predictive.basis)
     # On the same rows a warm start keeps its choices, and a basis is found again as it was.
-    found, reduction = _survey(rows, options, workers, None if had_basis else warps)
+    spikes = np.zeros(rows.Y.shape, dtype=bool)
+    if may_reduce(options) and options.network.likelihood == "auto":
+        spikes = find_spikes(rows.Y)
+    found, reduction = _survey(rows.without(spikes), options, workers, None if had_basis else warps)
     if earlier and (had_basis or reduction):
         goes_on = had_basis and reduction and earlier.same_rows
         earlier = earlier._replace(scales=found.pilot.scales) if goes_on else None
 
     committee, held_out, networks = form_committee(found.pilot, earlier)
     predictive, noise = assemble(found, committee, held_out)
-    fitted_rows = rows.take(~found.set_aside) if reduction else found.pilot.rows
+    dropped = spikes | (reduction.cells_of(found.set_aside) if reduction else found.set_aside)
+    fitted_rows = rows.without(dropped) if reduction else found.pilot.rows
     if reduction:
         predictive = reduction.widened(predictive)
     if options.network.log_scale == "auto":
         predictive = with_mean_shift(predictive, fitted_rows, held_out, noise)
 
-    set_aside = found.set_aside[places] & (places >= 0)
-    kept = np.where(set_aside | (places < 0), -1, np.cumsum(~found.set_aside)[places] - 1)
+    set_aside, is_kept = dropped[places] & (places >= 0)[:, None], rows.keeps(dropped)
+    kept = np.where(is_kept[places] & (places >= 0), np.cumsum(is_kept)[places] - 1, -1)
     given = GivenRows(X, Y, weights, fitted_rows, kept, set_aside)
     return FittedModel(
         predictive,
@@ -79,15 +84,18 @@ def fit_model(
 def _survey(
     rows: Observations, options: Options, workers: Workers, warps: Warps | None
 ) -> tuple[Survey, Reduction | None]:
-    """Slips may have bent the shapes of a basis. It is then found once more, without them."""
+    """Outliers may have bent the shapes of a basis. It is then found once more, without them."""
     trusted = np.ones(len(rows.X), dtype=bool)
     while not warps and (trial := reduce_targets(rows, options, workers, trusted)):
         reduction = trial.reduction
         _check_rows(reduction.rows, options)
-        found = survey(reduction.rows, reduction.options, workers, trial.warps, trial.optima)
-        if not (found.set_aside.any() and trusted.all()):
+        found = survey(
+            reduction.rows, reduction.options, workers, trial.warps, trial.modes, reduction.rank
+        )
+        wrong = found.set_aside[:, : reduction.rank].any(axis=1)
+        if not (wrong.any() and trusted.all()):
             return found, reduction
-        trusted = ~found.set_aside
+        trusted &= ~wrong
     _check_rows(rows, options)
     return survey(rows, options, workers, warps), None
 

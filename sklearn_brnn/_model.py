@@ -8,6 +8,7 @@ import numpy as np
 
 from ._data.logarithm import Logarithm
 from ._data.scale import Scale
+from ._data.training import thinned
 from ._network import tuning
 from ._network.average import NetworkAverage
 from ._network.levenberg_marquardt import Restart
@@ -15,6 +16,7 @@ from ._network.stopping import drift
 from ._options import NetworkOptions
 from ._posterior.joint import Joint, joint_of
 from ._posterior.predictive import Predictive
+from ._posterior.tuning import REFERENCE_SITES
 from ._report.diagnostics import Diagnostics
 from ._report.runs import Runs, Support, find_support
 
@@ -86,9 +88,9 @@ class FittedModel:
 
     @cached_property
     def joint(self) -> Joint:
-        return joint_of(
-            self.predictive, self.runs.X[self.runs.fitted], self.diagnostics.importances
-        )
+        X = self.runs.X[self.runs.fitted]
+        sites = self.predictive.located(X[np.lexsort(X.T)][thinned(len(X), REFERENCE_SITES)])
+        return joint_of(self.predictive, sites, self.diagnostics.importances)
 
     @cached_property
     def support(self) -> Support:
@@ -109,7 +111,7 @@ class FittedModel:
     def logged_targets(self) -> np.ndarray:
         return _logged(self.predictive.scales.targets)
 
-    def own_layers(self) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    def own_layers(self) -> tuple[tuple[np.ndarray, ...], ...]:
         """The networks' average as weights and biases, with the shifts and scales folded in."""
         (inputs, targets), layers = self.predictive.scales, self.networks.layers
         coefs = [layer[:, :-1].T.copy() for layer in layers]
@@ -121,7 +123,9 @@ class FittedModel:
         biases = self.predictive.expanded(intercepts[-1][None]) + self.predictive.shift
         intercepts[-1] = targets.stretch(biases)[0]
         intercepts[-1] += targets.centre
-        return coefs, intercepts
+        for array in coefs + intercepts:
+            array.flags.writeable = False  # A change would not reach `predict`.
+        return tuple(coefs), tuple(intercepts)
 
 
 def _logged(scale: Scale) -> np.ndarray:

@@ -31,8 +31,8 @@ class Limits(NamedTuple):
 class Options(NamedTuple):
     """`noise_std` has NaN for a target whose noise is to be inferred. `bounds` is (2, targets).
 
-    `kernel` is None if the table's size is to decide. If the targets are amounts of shapes,
-    `minority` says how many times smaller each one's spread is than that of the whole curve.
+    `kernel` is None if the table's size is to decide. If the targets are a curve's scores,
+    `least_spread` is the spread of the whole curve, in each one's units.
     """
 
     network: NetworkOptions
@@ -43,4 +43,4 @@ class Options(NamedTuple):
     noise_std: np.ndarray
     bounds: np.ndarray
     seed: int
-    minority: np.ndarray | float = 1.0
+    least_spread: np.ndarray | float = 0.0

@@ -34,18 +34,6 @@ from ._parameters import (
 from ._summary import Summary, summarize
 
 
-class _Layers(list):
-    """Copies of the weights, which a change could not reach."""
-
-    def __init__(self, arrays: list[np.ndarray]) -> None:
-        super().__init__(arrays)
-        for array in arrays:
-            array.flags.writeable = False
-
-    def __setitem__(self, index: Any, value: Any) -> None:
-        raise TypeError("coefs_ and intercepts_ are read-only: predict does not use them.")
-
-
 class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     """Neural network regression by Levenberg-Marquardt with Bayesian regularization.
 
@@ -79,15 +67,17 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
     noise : {"auto", "varying", "per_output", "shared"}, default="auto"
         Noise that varies with the inputs, a level for each scaled target, or one for all.
         "auto" is "varying" where held-out errors clearly prefer that, and else "per_output".
+        Noise that varies also weighs the rows, where that fits better.
     scaling : {"standard", "minmax", "max", None}, default="standard"
         Applied to X and y inside `fit`: zero mean and unit variance, the range [-1, 1],
         division by the largest absolute value, or nothing.
     log_scale : {"auto", "inputs", "targets", "both", None}, default="auto"
         Takes logarithms of strictly positive columns before scaling. "auto" does so where
-        held-out errors clearly prefer it, and also takes columns with zeros or all negative.
+        that clearly fits better, also takes columns with zeros or all negative, and lets each
+        Gaussian process learn warps of its own.
     likelihood : {"auto", "gaussian", "student"}, default="auto"
         "student" is Student's t with 4 degrees of freedom. "auto" is Gaussian, but sets
-        aside lone, gross outliers: see `outliers_`.
+        aside gross outliers, cell by cell: see `outliers_`.
     n_restarts : int, default=8
         Networks trained from different starting points.
     combine : {"average", "best"}, default="average"
@@ -119,7 +109,7 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
     ----------
     kernel_share_ : float
         The Gaussian processes' part of the prediction, from 0 to 1, averaged over targets.
-    coefs_, intercepts_ : list of ndarray
+    coefs_, intercepts_ : tuple of ndarray
         The averaged restarts as one wider network, laid out as in `MLPRegressor`, in your
         own units. It is the whole prediction if `kernel_share_` is 0. Read-only. It reads and
         gives logarithms for the logged columns, and reads a category as indicators.
@@ -128,7 +118,7 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
     is_categorical_ : ndarray of bool
         The categorical columns.
     log_inputs_, log_targets_ : ndarray of bool
-        The logged columns.
+        The columns that the networks read or give as logarithms.
     hidden_layer_sizes_ : tuple of int
         Of the best restart.
     n_weights_ : int
@@ -156,7 +146,7 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
     loo_predictions_ : ndarray shaped like y
         What the committee predicts for each row when its members have not seen those inputs.
     outliers_ : ndarray of bool, shape (n_samples,)
-        Training rows that ``likelihood="auto"`` set aside.
+        Training rows of which ``likelihood="auto"`` set a cell aside.
     X_train_, y_train_ : ndarray
         The rows given to `fit`. They are empty for a model that release 0.1.0 stored.
     bounds_ : list
@@ -313,14 +303,14 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         return self._model.predictive.columns.decode(self._model.runs.X)
 
     @property
-    def coefs_(self) -> list[np.ndarray]:
+    def coefs_(self) -> tuple[np.ndarray, ...]:
         check_is_fitted(self)
-        return _Layers(self._model.own_layers()[0])
+        return self._model.own_layers()[0]
 
     @property
-    def intercepts_(self) -> list[np.ndarray]:
+    def intercepts_(self) -> tuple[np.ndarray, ...]:
         check_is_fitted(self)
-        return _Layers(self._model.own_layers()[1])
+        return self._model.own_layers()[1]
 
     def _like_y(self, table: np.ndarray) -> np.ndarray:
         return table[:, 0] if self._model.flat else table

@@ -60,8 +60,8 @@ def _overview(model: FittedModel, inputs: list[str]) -> Table:
     gamma += f" ({best.gamma:.1f} in the best restart)"
     share, predictive = model.kernel_shares.mean(), model.predictive
     varying = np.zeros(len(model.target_names), dtype=bool)
-    if loudness := predictive.noise.loudness:
-        varying[predictive.scales.targets.used] = loudness.coefs.any(axis=1) @ (
+    if function := predictive.noise.function:
+        varying[predictive.scales.targets.used] = function.coefs.any(axis=1) @ (
             predictive.loadings != 0
         )
     return [

@@ -44,7 +44,7 @@ def test_coefs_are_read_only():
     model = quick().fit(X, y)
     with pytest.raises(AttributeError, match="coefs_"):
         model.coefs_ = []
-    with pytest.raises(TypeError, match="read-only"):
+    with pytest.raises(TypeError, match="item assignment"):
         model.intercepts_[0] = np.zeros(4)
     with pytest.raises(ValueError, match="read-only"):
         model.coefs_[0][0, 0] = 1

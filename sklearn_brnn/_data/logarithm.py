@@ -13,44 +13,45 @@ MAX_EXPONENT = 700.0  # exp overflows soon after.
 
 @dataclass(frozen=True)
 class Logarithm(Warp):
-    """sign * log(max(sign * value, floor)).
+    """sign * log(max(sign * value, floor)). Its inverse goes on straight from exp(`limit`).
 
     If the column had zeros, `resolution` is its smallest other size, and a zero means "less than
-    that". Otherwise it is 0.
+    that". So does a reading just across zero. Otherwise it is 0.
     """
 
     sign: float
     floor: float
     resolution: float
-
-    @classmethod
-    def of(cls, values: np.ndarray) -> Self:
-        sizes = np.abs(values)
-        smallest = float(sizes[sizes > 0].min())
-        resolution = smallest if (sizes == 0).any() else 0.0
-        return cls(-1.0 if (values < 0).any() else 1.0, smallest / tuning.FLOOR_RATIO, resolution)
+    limit: float = MAX_EXPONENT
 
     @classmethod
     def offer(cls, values: np.ndarray) -> Self | None:
-        sizes = np.unique(np.abs(values[(values > 0) | (values < 0)]))
-        one_sided = not ((values > 0).any() and (values < 0).any())
+        """For a column that the user left to us, or None if a logarithm could not suit it."""
+        sign = -1.0 if np.fmin.reduce(values) < -np.fmax.reduce(values) else 1.0
+        sizes = np.unique(sign * values[sign * values > 0])
         # On two levels a logarithm changes nothing that the data can judge.
-        if one_sided and len(sizes) > 2 and sizes[-1] / tuning.MIN_LOG_RATIO > sizes[0]:
-            return cls.of(values)
-        return None
+        if len(sizes) <= 2 or sizes[-1] / tuning.MIN_LOG_RATIO < sizes[0]:
+            return None
+        if (lowest := np.fmin.reduce(sign * values)) < -np.median(sizes) / tuning.FLOOR_RATIO:
+            return None
+        smallest, (low, high) = float(sizes[0]), np.log(sizes[[0, -1]]).tolist()
+        limit = min(high + max(np.log(tuning.STRAIGHT_BEYOND), (high - low) / 2), MAX_EXPONENT)
+        return cls(sign, smallest / tuning.FLOOR_RATIO, smallest * bool(lowest <= 0), limit)
 
     def forward(self, values: np.ndarray) -> np.ndarray:
         return self.sign * np.log(np.maximum(self.sign * values, self.floor))
 
     def inverse(self, warped: np.ndarray) -> np.ndarray:
-        return self.sign * self.inverse_slope(warped)
+        held = np.minimum(self.sign * warped, self.limit)
+        beyond = np.log1p(np.maximum(self.sign * warped - self.limit, 0))
+        return self.sign * np.exp(np.minimum(held + beyond, MAX_EXPONENT))
 
     def slope(self, values: np.ndarray) -> np.ndarray:
         sizes = self.sign * values
         return (sizes >= self.floor) / np.maximum(sizes, self.floor)
 
     def inverse_slope(self, warped: np.ndarray) -> np.ndarray:
-        return np.exp(np.minimum(self.sign * warped, MAX_EXPONENT))
+        return np.exp(np.minimum(self.sign * warped, self.limit))
 
     def write_forward(self, value: str) -> str:
         sign = "-" if self.sign < 0 else ""
@@ -58,7 +59,8 @@ class Logarithm(Warp):
 
     def write_inverse(self, warped: str) -> str:
         sign = "-" if self.sign < 0 else ""
-        return f"{sign}exp(min({sign}({warped}), {MAX_EXPONENT}))"
+        held, beyond = f"min({sign}({warped}), {self.limit})", f"{sign}({warped}) - {self.limit}"
+        return f"{sign}exp(min({held} + log(1 + max({beyond}, 0)), {MAX_EXPONENT}))"
 
     def undefined(self, values: np.ndarray) -> np.ndarray:
         return self.sign * values <= 0
@@ -77,8 +79,7 @@ class Logarithm(Warp):
         return ends[0], ends[1]
 
     def std(self, centre: np.ndarray, warped_std: np.ndarray) -> np.ndarray:
-        outer = self.inverse_slope(centre + self.sign * warped_std)
-        return -outer * np.expm1(-2 * warped_std) / 2
+        return self.inverse(centre + warped_std) / 2 - self.inverse(centre - warped_std) / 2
 
     def mean_shift(self, values: np.ndarray, predicted: np.ndarray, variance: float) -> float:
         """Log-normal noise needs half its variance, unless the total clearly needs less."""

@@ -47,6 +47,15 @@ class Observations(NamedTuple):
             self.weight_unit * mean,
         )  # fmt: skip
 
+    def keeps(self, dropped: np.ndarray) -> np.ndarray:
+        """All rows but those that these cells leave without a target."""
+        return ~(dropped | np.isnan(self.Y)).all(axis=1) | ~dropped.any(axis=1)
+
+    def without(self, dropped: np.ndarray) -> "Observations":
+        if not dropped.any():
+            return self
+        return self._replace(Y=np.where(dropped, np.nan, self.Y)).take(self.keeps(dropped))
+
     def on_scale_of(self, other: "Observations") -> "Observations":
         """With weights that compare with the other's."""
         weights = self.weights * self.weight_unit / other.weight_unit

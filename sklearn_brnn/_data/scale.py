@@ -58,6 +58,11 @@ class Scale:
         """The columns that a warp changes."""
         return [(column, warp) for column, warp in enumerate(self.warps) if type(warp) is not Warp]
 
+    @cached_property
+    def logged(self) -> np.ndarray:
+        """By used column."""
+        return np.array([type(warp) is not Warp for warp in self.warps], dtype=bool)[self.used]
+
     def apply(self, table: np.ndarray) -> np.ndarray:
         scaled = table - self.centre
         for column, warp in self.warped:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from . import tuning
+from .scale import is_wild, varies
 from .training import folds
 
 
@@ -18,6 +19,18 @@ def common_spreads(spreads: np.ndarray) -> np.ndarray:
     largest = np.maximum.reduceat(spreads, np.flatnonzero(np.append(True, breaks)))[stretch]
     squares = np.bincount(stretch, (spreads / largest) ** 2) / np.bincount(stretch)
     return largest * np.sqrt(squares[stretch])
+
+
+def find_spikes(Y: np.ndarray) -> np.ndarray:
+    """Cells that are wild among all those of a table of curves, but not most of their row."""
+    spikes, used = np.zeros(Y.shape, dtype=bool), varies(Y)
+    offsets = Y[:, used] - np.nanmedian(Y[:, used], axis=0)
+    sizes = np.nanquantile(np.abs(offsets), 1 - tuning.MOST_WILD, axis=0)
+    used[used] = sizes > 0
+    if used.sum() > 1 and len(Y) >= tuning.WILD_MIN_ROWS:
+        scaled = offsets[:, sizes > 0] / common_spreads(sizes[sizes > 0])
+        spikes[:, used] = is_wild(scaled.ravel()).reshape(scaled.shape)
+    return spikes & (2 * spikes.sum(axis=1) < np.sum(~np.isnan(Y), axis=1))[:, None]
 
 
 def leading_shapes(T: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -54,7 +67,7 @@ def filled(T: np.ndarray, most: int) -> np.ndarray:
     return table
 
 
-def misses_by_others(T: np.ndarray, most: int) -> tuple[np.ndarray, int]:
+def residuals_by_others(T: np.ndarray, most: int) -> tuple[np.ndarray, int]:
     """Each cell minus what the rest of its row says of it, at the rank that does this best.
 
     The shapes come from other rows. For given shapes, leaving out a column divides its residual by
@@ -66,16 +79,16 @@ def misses_by_others(T: np.ndarray, most: int) -> tuple[np.ndarray, int]:
         leading_shapes(T[~out] - mean, most)[1] for out, mean in zip(masks, means, strict=True)
     ]
     left = [T[out] - mean for out, mean in zip(masks, means, strict=True)]
-    free, misses = np.ones((len(masks), T.shape[1])), np.empty_like(T)
-    best = np.inf, misses, 0
+    free, residuals = np.ones((len(masks), T.shape[1])), np.empty_like(T)
+    best = np.inf, residuals, 0
     for rank in range(min(map(len, bases)) + 1):
-        for out, basis, residuals, room in zip(masks, bases, left, free, strict=True):
+        for out, basis, rest, room in zip(masks, bases, left, free, strict=True):
             if rank:
-                residuals -= np.outer(residuals @ basis[rank - 1], basis[rank - 1])
+                rest -= np.outer(rest @ basis[rank - 1], basis[rank - 1])
                 room -= basis[rank - 1] ** 2
-            misses[out] = residuals / np.maximum(room, tuning.LEAST_SHAPE)
+            residuals[out] = rest / np.maximum(room, tuning.LEAST_SHAPE)
         # Logarithms keep one unrelated column from deciding for all.
-        loss = np.log(np.mean(misses**2, axis=0) + tuning.LEAST_SHAPE).mean()
+        loss = np.log(np.mean(residuals**2, axis=0) + tuning.LEAST_SHAPE).mean()
         if loss < best[0]:
-            best = loss, misses.copy(), rank
+            best = loss, residuals.copy(), rank
     return best[1:]

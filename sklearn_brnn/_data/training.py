@@ -20,7 +20,8 @@ class TrainingSet(NamedTuple):
     Members infer s^2, the scatter between sites, where `infers_noise` is set. `within` is the
     variance among the readings of one site, measured with `within_dof` degrees of freedom, and
     `scatter` has each row's distance from its site's mean. `log_density` turns a member's evidence
-    into a log density of y in its own units. `hole_variance` is what each feature has lost of its
+    into a log density of each target in its own units. `may_warp` lets processes learn warps of
+    their own on top of the `scales`. `hole_variance` is what each feature has lost of its
     variance by having its holes filled. `inputs` holds Z as a network reads it, so that a long
     table is not held twice.
     """
@@ -36,7 +37,9 @@ class TrainingSet(NamedTuple):
     scatter: np.ndarray
     groups: np.ndarray
     categorical: np.ndarray
-    log_density: float
+    log_density: np.ndarray
+    scales: Scales
+    may_warp: bool = True
     hole_variance: np.ndarray | float = 0.0
 
     @property
@@ -102,15 +105,17 @@ def pool(
     scales: Scales,
     inputs: np.ndarray,
     noise_std: np.ndarray,
+    variances: np.ndarray | float,
 ) -> TrainingSet:
     """Replace the readings of each site by their mean.
 
-    `noise_std` is the noise that the user stated for each target, or NaN.
+    `noise_std` is the noise that the user stated for each target, or NaN. `variances` are factors
+    on the noise variance, by row and output.
     """
     readings, starts = scales.targets.apply(rows.Y), rows.site_starts
     seen = ~np.isnan(readings)
     readings, slopes = np.nan_to_num(readings), np.nan_to_num(scales.targets.slope(rows.Y))
-    weights, counts = rows.weights[:, None] * seen, rows.counts[:, None] * seen
+    weights, counts = rows.weights[:, None] * seen / variances, rows.counts[:, None] * seen
     total, count = np.add.reduceat(weights, starts), np.add.reduceat(counts, starts)
     with np.errstate(invalid="ignore"):  # A site that lacks a target gets NaN for it.
         T = np.add.reduceat(weights * readings, starts) / total
@@ -118,15 +123,15 @@ def pool(
     scatter = np.where(seen, readings - T[rows.site], np.nan)
     squares = np.nansum(weights * scatter**2, axis=0)
     within_dof = np.maximum(count - 1, 0).sum(axis=0)
-    within = squares / np.maximum(within_dof, 1)
+    within = squares * (within_dof > 0) / np.maximum(within_dof, 1)
 
     stated = noise_std[scales.targets.used]
     infers = np.isnan(stated)
     weight = np.where(total > 0, total, np.nan)
     known = (np.nan_to_num(stated) * mean_slope) ** 2 / rows.weight_unit / weight
 
-    def log_sum(values: np.ndarray, times: np.ndarray) -> float:
-        return float((times * np.log(np.where(values > 0, values, 1))).sum())
+    def log_sum(values: np.ndarray, times: np.ndarray) -> np.ndarray:
+        return np.atleast_2d(times * np.log(np.where(values > 0, values, 1))).sum(axis=0)
 
     # The scatter about each site's mean, and the Jacobian of the scale.
     log_density = log_sum(weights / np.maximum(counts, 1), counts) - log_sum(total, count > 0)
@@ -135,6 +140,7 @@ def pool(
     return TrainingSet(
         inputs, _snap(T), compact(factor), compact(weight), compact(known), infers, within * infers,
         within_dof * infers, compact(scatter), *feature_groups(rows, scales.inputs), log_density,
+        scales,
     )  # fmt: skip
 
 

@@ -24,6 +24,8 @@ FARTHEST = 1e100
 
 # A logarithm follows its column this far below the smallest training value, and no further.
 FLOOR_RATIO = 100.0
+# A warp goes on straight where it would be this many times steeper than anywhere in the data.
+STRAIGHT_BEYOND = 4.0
 # Over a narrower ratio of largest to smallest value, a logarithm is all but linear.
 MIN_LOG_RATIO = 1.1
 

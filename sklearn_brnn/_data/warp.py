@@ -1,7 +1,6 @@
 """What a column's transform must be able to do, and the one that changes nothing."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -9,11 +8,6 @@ import numpy as np
 @dataclass(frozen=True)
 class Warp:
     """A rising map from a column's own values to those that members work with: here, itself."""
-
-    @classmethod
-    def offer(cls, values: np.ndarray) -> Self | None:
-        """This kind of warp for a column, or None if it could not help there."""
-        return None
 
     def forward(self, values: np.ndarray) -> np.ndarray:
         return values

@@ -1,37 +1,39 @@
 """A Gaussian process that has seen its training sites: the second kind of committee member."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
-from scipy.linalg import cho_solve, solve_triangular
+from scipy.linalg import solve_triangular
 
+from .._blocks import by_blocks
 from .._program import Program
 from . import tuning
-from .kernel import Kernel
+from .terms import Kernel
+from .warping import Curve, Warping
 
 
 @dataclass(frozen=True)
 class Process:
-    """Predicts one output as level + unit * k(z, sites) @ weights, with z standardized.
+    """Predicts one output. Its warped value is k(z, sites) @ weights, with z the warped inputs.
 
+    `noise_std` is that of the warped output: the prediction is the mean over that noise.
     `cholesky` is L, where L L' is the sites' covariance with their noise. On exact runs that is
     nearly singular, so L is only ever solved with: a product with its inverse loses all digits.
     `nugget` is the function's variance that the kernel does not resolve, such as its rounding.
-    The predictions of the `lenders`, which are processes for other outputs, are further features.
+    The predictions of the `auxiliaries`, which are processes for other outputs, are further inputs.
     """
 
     output: int
     kernel: Kernel
-    centre: np.ndarray
-    spread: np.ndarray
-    level: float
-    unit: float
+    inputs: Warping
+    target: Warping
+    noise_std: float
     sites: np.ndarray
     weights: np.ndarray
     cholesky: np.ndarray
     nugget: float
-    lenders: tuple["Process", ...] = ()
+    auxiliaries: tuple["Process", ...] = ()
 
     @property
     def outputs(self) -> list[int]:
@@ -42,72 +44,93 @@ class Process:
         terms = self.kernel.diagonal(self.sites) * self.weights
         return bool(np.finfo(float).eps * np.linalg.norm(terms) > tuning.MAX_ROUNDING)
 
-    def _standardized(self, Z: np.ndarray) -> np.ndarray:
-        return (with_loans(Z, self.lenders) - self.centre) / self.spread
+    def _warped(self, Z: np.ndarray) -> Curve:
+        return self.inputs(with_auxiliaries(Z, self.auxiliaries))
 
-    def _own_slope(self, Z: np.ndarray) -> np.ndarray:
-        slope = self.kernel.slope(self._standardized(Z), self.sites, self.weights)
-        return self.unit * slope / self.spread
+    def _over_sites(self, function: partial, z: np.ndarray) -> np.ndarray:
+        """A function of the kernel between rows and sites, in blocks that stay in the cache."""
+        return by_blocks(partial(function, B=self.sites), z, block_rows(self.sites))
 
-    def mean(self, Z: np.ndarray) -> np.ndarray:
+    def _latent(self, z: np.ndarray) -> np.ndarray:
         """Where rounding would swamp a finite difference, this integrates the slope from the
         nearest node of a fine grid. Close rows then share their rounding error, which cancels.
         """
-        z, kernel, step = self._standardized(Z), self.kernel, tuning.GRID_STEP
+        step = tuning.GRID_STEP
         node = np.round(z / step) * step if self._is_rough_by_rounding else z
-        total = kernel.weighted_sum(node, self.sites, self.weights)
+        total = self._over_sites(partial(self.kernel.weighted_sum, weights=self.weights), node)
         if self._is_rough_by_rounding:
-            total += np.sum((z - node) * kernel.slope((z + node) / 2, self.sites, self.weights), 1)
-        return self.level + self.unit * total[:, None]
+            total += np.sum((z - node) * self._latent_slope((z + node) / 2), axis=1)
+        return total[:, None]
+
+    def _latent_slope(self, z: np.ndarray) -> np.ndarray:
+        return self._over_sites(partial(self.kernel.slope, weights=self.weights), z)
+
+    def mean(self, Z: np.ndarray) -> np.ndarray:
+        return unwarped(self.target, self._latent(self._warped(Z)[0]), self.noise_std)[0]
+
+    def _own_slope(self, Z: np.ndarray) -> np.ndarray:
+        z, slopes = self._warped(Z)
+        stretch = unwarped(self.target, self._latent(z), self.noise_std)[1]
+        return stretch * self._latent_slope(z) * slopes
+
+    def _by_auxiliary(self, Z: np.ndarray) -> np.ndarray:
+        return self._own_slope(Z)[:, Z.shape[1] :].T if self.auxiliaries else np.empty((0, len(Z)))
 
     def slope(self, Z: np.ndarray) -> np.ndarray:
-        slope, by_loan = np.hsplit(self._own_slope(Z), [Z.shape[1]])
-        for lender, factor in zip(self.lenders, by_loan.T, strict=True):
-            slope += factor[:, None] * lender.slope(Z)[:, 0]
+        slope, by_auxiliary = np.hsplit(self._own_slope(Z), [Z.shape[1]])
+        for auxiliary, factor in zip(self.auxiliaries, by_auxiliary.T, strict=True):
+            slope += factor[:, None] * auxiliary.slope(Z)[:, 0]
         return slope[:, None]
 
+    def _conditioned(self, Z: np.ndarray) -> tuple[np.ndarray, ...]:
+        """z, inv(L) k as (sites, rows), the mean, and its slope by the warped output."""
+        z = self._warped(Z)[0]
+        covariance = self._over_sites(partial(self.kernel), z)
+        whitened = solve_triangular(self.cholesky, covariance.T, lower=True, check_finite=False)
+        return (
+            z,
+            whitened,
+            *unwarped(self.target, covariance @ self.weights[:, None], self.noise_std),
+        )
+
     def mean_and_variance(self, Z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        z = self._standardized(Z)
-        covariance = self.kernel(z, self.sites)
-        unexplained = self.kernel.diagonal(z) - (self._whitened(covariance) ** 2).sum(axis=0)
-        variance = self.unit**2 * (np.maximum(unexplained, 0) + self.nugget)[:, None]
-        for lender, factor in zip(self.lenders, self._loan_slopes(Z), strict=True):
-            variance += factor[:, None] ** 2 * lender.mean_and_variance(Z)[1]
-        return self.level + self.unit * (covariance @ self.weights)[:, None], variance
-
-    def _whitened(self, covariance: np.ndarray) -> np.ndarray:
-        """inv(L) k, as (sites, rows)."""
-        return solve_triangular(self.cholesky, covariance.T, lower=True, check_finite=False)
-
-    def _loan_slopes(self, Z: np.ndarray) -> np.ndarray:
-        return self._own_slope(Z)[:, Z.shape[1] :].T if self.lenders else np.empty((0, len(Z)))
+        z, whitened, mean, stretch = self._conditioned(Z)
+        unexplained = self.kernel.diagonal(z) - (whitened**2).sum(axis=0)
+        variance = stretch**2 * (np.maximum(unexplained, 0) + self.nugget)[:, None]
+        for auxiliary, factor in zip(self.auxiliaries, self._by_auxiliary(Z), strict=True):
+            variance += factor[:, None] ** 2 * auxiliary.mean_and_variance(Z)[1]
+        return mean, variance
 
     def covariance(self, A: np.ndarray, B: np.ndarray, output: int) -> np.ndarray:
-        a, b = self._standardized(A), self._standardized(B)
-        of_a, of_b = (self._whitened(self.kernel(z, self.sites)) for z in (a, b))
-        total = self.unit**2 * (self.kernel(a, b) - of_a.T @ of_b)
-        for lender, *factors in zip(self.lenders, *map(self._loan_slopes, (A, B)), strict=True):
-            total += np.outer(*factors) * lender.covariance(A, B, lender.output)
+        (a, of_a, _, at_a), (b, of_b, _, at_b) = self._conditioned(A), self._conditioned(B)
+        total = at_a * (self.kernel(a, b) - of_a.T @ of_b) * at_b.T
+        for each, *factors in zip(self.auxiliaries, *map(self._by_auxiliary, (A, B)), strict=True):
+            total += np.outer(*factors) * each.covariance(A, B, each.output)
         return total
 
-    def through(self, values: np.ndarray) -> "Process":
-        """A process of the same kernel and of mean zero, given these values at its sites."""
-        weights = cho_solve((self.cholesky, True), values / self.unit)
-        return replace(self, level=0.0, weights=weights)
-
     def write(self, program: Program, z: str) -> str:
-        n_own = len(self.centre) - len(self.lenders)
-        features = program.vector(len(self.centre))
-        with program.loop(n_own) as j:
-            program.let(f"{features}[{j}]", f"{z}[{j}]")
-        for index, lender in enumerate(self.lenders, start=n_own):
-            program.let(f"{features}[{index}]", f"{lender.write(program, z)}[0]")
-        centre, spread = program.constant(self.centre), program.constant(self.spread)
-        entry = f"({features}[{{i}}] - {centre}[{{i}}]) / {spread}[{{i}}]"
-        standardized = program.vector(len(self.centre), entry)
-        total = self.kernel.write(program, standardized, self.sites, self.weights)
-        return program.vector(1, f"{self.level} + {self.unit} * {total}")
+        values = [f"{z}[{j}]" for j in range(program.vectors[z])]
+        values += [f"{auxiliary.write(program, z)}[0]" for auxiliary in self.auxiliaries]
+        warped = program.vector(len(values))
+        for j, value in enumerate(values):
+            program.let(f"{warped}[{j}]", self.inputs.write(program, value, j))
+        latent = self.kernel.write(program, warped, self.sites, self.weights)
+        above, below = (
+            self.target.inverse.write(program, f"{latent} {sign} {self.noise_std}", 0)
+            for sign in "+-"
+        )
+        return program.vector(1, f"({above} + {below}) / 2")
 
 
-def with_loans(Z: np.ndarray, lenders: tuple[Process, ...]) -> np.ndarray:
-    return np.hstack([Z, *(lender.mean(Z) for lender in lenders)])
+def block_rows(sites: np.ndarray) -> int:
+    return max(tuning.BLOCK_CELLS // len(sites), 1)
+
+
+def unwarped(target: Warping, latent: np.ndarray, noise_std: float) -> Curve:
+    """The mean over the noise, by Gauss-Hermite quadrature with two nodes."""
+    values, slopes = target.inverse(latent + np.array([noise_std, -noise_std]))
+    return values.sum(axis=1, keepdims=True) / 2, slopes.sum(axis=1, keepdims=True) / 2
+
+
+def with_auxiliaries(Z: np.ndarray, auxiliaries: tuple[Process, ...]) -> np.ndarray:
+    return np.hstack([Z, *(auxiliary.mean(Z) for auxiliary in auxiliaries)])

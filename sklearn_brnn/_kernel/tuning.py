@@ -1,44 +1,54 @@
 """The chosen numbers of this stage. All apply to standardized columns, and priors to logarithms."""
 
-# Length scales lie around sqrt(inputs), where two typical rows are still correlated. Their common
-# level may move by this much, and each may stray from it by that much.
-LENGTH_LEVEL_SPREAD = 1.0
-LENGTH_SPREAD = 1.5
-# The main term's variance lies around the target's.
-VARIANCE_SPREAD = 2.0
-# The other terms start smaller, and are free to vanish or to take over.
-TERM_CENTRE = -2.0
-TERM_SPREAD = 3.0
-# The noise's standard deviation has a gamma prior. Its rate says that in doubt, structure is
-# signal. Its power keeps the noise from collapsing, in the members that stand for a noisy target.
+# Each length scale may stray by the first number from their common level, whose variance is the
+# second. The bounds only keep trial steps from overflowing.
+LENGTH_PRIOR = (1.2, 1.0, (-6, 9))
+# The same for the logits of the inputs' shares in an ANOVA term.
+SHARE_PRIOR = (1.5, 9.0, (-14, 14))
+# The trends start smaller than the target's variance, and are free to vanish or to take over.
+TREND_PRIOR = (-2.0, 3.0)
+VARIANCE_BOUNDS = (-20, 9)
+# The noise's standard deviation has a gamma prior. By its rate, structure in doubt is signal.
 NOISE_RATE = 2.0
-NOISE_PULL = 0.5
 # Below this noise variance, rounding in the kernel matrix takes over.
-MIN_NOISE = 1e-10
+MIN_NOISE = 1e-11
 # Optimizers take finite differences over steps of 1e-8, so a mean may carry this much rounding
 # error. One with more is taken from a grid, whose step makes the midpoint rule as good as that.
 MAX_ROUNDING = 1e-11
 GRID_STEP = 2.0**-12
 
+# A warp's slope may change by e to this power over the data.
+MAX_CURVATURE = 20.0
+# The step of a finite difference, and the curvature that a series stands for in exports.
+DIFFERENCE_STEP = 1e-4
+SLIGHT_CURVATURE = 1e-5
+
 # Offsets of the length scales and the noise variance: one smooth and noisy, one short and exact.
-STARTS = ((0.0, -3.0), (-1.0, -9.0))
+NOISY_START = (0.0, -3.0)
+EXACT_START = (-0.7, -9.0)
 # From this many sites on, the first start is enough.
-ONE_OPTIMUM_SITES = 150
-# L-BFGS stops at this relative gain. Later steps do not show in the predictions, or in a refit's
-# score.
+ONE_MODE_SITES = 150
+# L-BFGS stops at this relative gain. Later steps do not show in the predictions.
 TOLERANCE = 1e-5
-REFIT_TOLERANCE = 1e-4
 MAX_STEPS = 100
 
 # Trends level off this many standard deviations out. A quadratic would explode on a wild row,
-# and a tighter limit spoils normally distributed inputs.
-TREND_LIMIT = 4.5
-# A curve for each input costs a kernel matrix for each.
-MAX_ADDITIVE_INPUTS = 32
+# and a tighter limit spoils the tails of logged inputs.
+TREND_LIMIT = 6.5
+# An ANOVA term costs a kernel matrix for each input.
+MAX_ANOVA_INPUTS = 32
+
+# With this many sites for each hyperparameter, leave-one-out at their mode is honest.
+SITES_PER_HYPERPARAMETER = 10
+# Otherwise a chain makes this many draws. Its leaps start at this length, which adapts so that this
+# share of its trajectories is accepted.
+DRAWS = 12
+FIRST_LEAP = 0.5
+ACCEPTED = 0.7
+# There, the noise's prior counts as a normal one of this spread.
+NOISE_SPREAD = 3.0
 
 # Hyperparameters are found on at most this many sites, as the cost grows with the cube.
 TUNING_SITES = 400
-# On a very wide table they are fewer, so that pairs of sites times inputs stay within this.
-TUNING_CELLS = 2e7
-# With this many sites for each hyperparameter, leave-one-out is honest without refitting them.
-SITES_PER_HYPERPARAMETER = 20
+# Rows times sites of a kernel matrix that stays in the cache.
+BLOCK_CELLS = 50_000

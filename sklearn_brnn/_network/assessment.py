@@ -29,7 +29,7 @@ def _linearized(task: Task, restart: Restart, as_trained: bool = True) -> tuple[
 
 
 def _linearized_held_out(task: Task, restart: Restart) -> HeldOut:
-    """A network that interpolates would lose its misses in the rounding of its leverages."""
+    """A network that interpolates would lose its residuals in the rounding of its leverages."""
     residuals = Point(task.network, task.data, restart.state.weights[None]).residuals[0]
     mse = (residuals**2 * task.data.weights).mean(axis=1)
     beta = restart.state.beta / np.maximum(restart.state.beta * mse * 1e3 * SLACK, 1)

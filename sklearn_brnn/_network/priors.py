@@ -78,11 +78,11 @@ class RelevancePrior(SharedPrior):
         h[:, :n_inputs] = tuning.POOLING + (n_inputs / self.data.n_rows) ** 4
         pooled_squares = squares[:, :n_inputs].sum(axis=1) + 1 / max(n_inputs, 1)
         s2[:, :n_inputs] = (pooled_squares / (gamma[:, :n_inputs].sum(axis=1) + 1))[:, None]
-        clarity = np.sqrt(np.maximum(self.data.signal_to_noise(beta), 1))[:, None]
-        c = 1 + caution / np.sqrt(clarity)
+        std_ratio = np.sqrt(np.maximum(self.data.signal_to_noise(beta), 1))[:, None]
+        c = 1 + caution / np.sqrt(std_ratio)
         alpha = (c * gamma + h) / (squares + h * s2)
         later_weights = alpha[:, n_inputs + 1 :: 2]
-        largest = np.clip(clarity / 10, *tuning.LATER_VARIANCE)
+        largest = np.clip(std_ratio / 10, *tuning.LATER_VARIANCE)
         np.maximum(later_weights, 1 / largest, out=later_weights)
         return alpha / unit
 

@@ -57,8 +57,10 @@ def log_evidences(restarts: Sequence[Restart]) -> np.ndarray:
 
 def shares_by_evidence(evidences: np.ndarray, data: NetworkData) -> np.ndarray:
     """Laplace's error grows with the data, so the evidence counts per residual."""
-    sharpness = np.clip(tuning.SHARPNESS * np.sqrt(data.n_rows), *tuning.SHARPNESS_BOUNDS)
-    shares = softmax(min(sharpness / data.n_residuals, 1) * evidences)
+    inverse_temperature = np.clip(
+        tuning.INVERSE_TEMPERATURE * np.sqrt(data.n_rows), *tuning.INVERSE_TEMPERATURE_BOUNDS
+    )
+    shares = softmax(min(inverse_temperature / data.n_residuals, 1) * evidences)
     shares[shares < tuning.NEGLIGIBLE_SHARE * shares.max()] = 0
     return shares / shares.sum()
 

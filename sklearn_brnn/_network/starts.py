@@ -15,7 +15,7 @@ GOLDEN_STEP = (5**0.5 - 1) / 2  # However many restarts there are, it spreads th
 def draw_start(task: Task, index: int, seed: int, damping: float) -> State:
     """Random weights that suit the data's own location and spread."""
     boldness = (tuning.FIRST_BOLDNESS + index * GOLDEN_STEP) % 1
-    hold, log_clarity, steepness, caution = (
+    hold, log_signal_to_noise, steepness, caution = (
         timid + boldness * (bold - timid)
         for timid, bold in (
             tuning.HOLD,
@@ -41,7 +41,7 @@ def draw_start(task: Task, index: int, seed: int, damping: float) -> State:
     first[:, -1] -= first[:, :-1] @ data.inputs[:-1].mean(axis=1)
     last[:, -1] = data.target_mean
 
-    beta = 1 / task.pool_noise(data.target_variance / 10**log_clarity)
+    beta = 1 / task.pool_noise(data.target_variance / 10**log_signal_to_noise)
     gamma = network.sum_by_column(np.ones_like(weights))
     alpha = task.prior.estimate(weights, gamma, beta[None], np.zeros((1, 1)))
     return State(weights[0], alpha[0], beta, damping, round(hold), caution)

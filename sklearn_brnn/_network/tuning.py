@@ -32,8 +32,8 @@ UNFINISHED_DRIFT = 0.05
 # A restart's share goes about as its error to minus a power, since Laplace's approximation is too
 # rough to take the evidence at its word. The power is this times the root of the rows, within
 # bounds: on a long table, a restart that fits noise has hardly more error than the noise itself.
-SHARPNESS = 0.4
-SHARPNESS_BOUNDS = (8.0, 40.0)
+INVERSE_TEMPERATURE = 0.4
+INVERSE_TEMPERATURE_BOUNDS = (8.0, 40.0)
 # A smaller share of the largest does not pay for its memory and prediction time.
 NEGLIGIBLE_SHARE = 0.01
 

@@ -2,7 +2,7 @@
 
 An output's error at x is written as a(x) . u + r(x) w(x) . v, where u and v are standard normal.
 The first term is the committee's own posterior, given its values at some fixed anchors. The second
-has what those leave open, and the doubts: w is a unit vector of smooth waves, and r makes the
+has what those leave open, and the discrepancy: w is a unit vector of smooth waves, and r makes the
 variance that of `Predictive`. Nothing depends on which other rows are asked for, so the cost is
 linear in the rows, and draws, covariances and intervals agree.
 """
@@ -16,7 +16,6 @@ import numpy as np
 from scipy.stats import chi2
 
 from .._blocks import BLOCK_ROWS, dense, row_blocks
-from .._data.training import thinned
 from . import tuning
 from .basis import Source
 from .predictive import Predictive
@@ -129,7 +128,7 @@ class Joint:
                     scatter = stream(NOISE, key, rows.start).standard_normal((n_draws, len(X))).T
                     error += np.sqrt(noise / weight)[:, None] * scatter
                 errors[:, outputs] += loadings[:, None] * error[:, None]
-            centre, _, stated = predictive.distribution(moments, weight)
+            centre, _, stated = predictive.distribution(moments, weight if with_noise else np.inf)
             block[:, used] = errors
             block[:] = centre[:, chosen, None] + spread * block
             for own, k in zip(block.swapaxes(0, 1), chosen.tolist(), strict=True):
@@ -139,12 +138,7 @@ class Joint:
         return np.clip(draws, *predictive.bounds[:, chosen, None], out=draws)
 
 
-def joint_of(predictive: Predictive, X: np.ndarray, importances: np.ndarray) -> Joint:
-    """From the encoded training rows. Without any, the donors for missing cells stand for them."""
-    sites = predictive.completion.donors
-    if len(X):
-        X = X[np.lexsort(X.T)][thinned(len(X), tuning.REFERENCE_SITES)]
-        sites = predictive.located(X)
+def joint_of(predictive: Predictive, sites: np.ndarray, importances: np.ndarray) -> Joint:
     columns = predictive.columns.column_of_feature[predictive.scales.inputs.used]
     variance = np.bincount(columns, sites.var(axis=0))[columns]
     # An input that shows no effect may still have one where it was not tried.

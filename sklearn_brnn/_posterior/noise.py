@@ -1,5 +1,6 @@
 """The noise of a new observation."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from .._blocks import BLOCK_ROWS, row_blocks
 
 
-class Loudness(NamedTuple):
+class VarianceFunction(NamedTuple):
     """A factor on each output's noise variance that follows the inputs.
 
     Its logarithm is a sum of curves: one for each feature, and one for the output's predicted
@@ -19,12 +20,16 @@ class Loudness(NamedTuple):
     coefs: np.ndarray
 
     def __call__(self, Z: np.ndarray, means: np.ndarray) -> np.ndarray:
-        each = zip(means.T, self.low, self.high, self.coefs, strict=True)
-        logs = [loudness_terms(Z, mean, low, high) @ coefs for mean, low, high, coefs in each]
-        return np.exp(np.column_stack(logs))
+        logs = np.zeros_like(means)
+        for k, rows in product(
+            np.flatnonzero(self.coefs.any(axis=1)), row_blocks(len(Z), BLOCK_ROWS)
+        ):
+            terms = variance_terms(Z[rows], means[rows, k], self.low[k], self.high[k])
+            logs[rows, k] = terms @ self.coefs[k]
+        return np.exp(logs)
 
 
-def loudness_terms(
+def variance_terms(
     Z: np.ndarray, mean: np.ndarray, low: np.ndarray, high: np.ndarray
 ) -> np.ndarray:
     held = np.clip(np.column_stack([Z, mean]), low, high)
@@ -43,13 +48,12 @@ class Noise(NamedTuple):
     """
 
     variance: np.ndarray
-    loudness: Loudness | None
+    function: VarianceFunction | None
     stated: np.ndarray
     weight_unit: float
     typical_weight: float
 
     def inferred(self, Z: np.ndarray, means: np.ndarray) -> np.ndarray:
-        if not self.loudness:
+        if not self.function:
             return np.broadcast_to(self.variance, means.shape)
-        blocks = row_blocks(len(Z), BLOCK_ROWS)
-        return self.variance * np.vstack([self.loudness(Z[rows], means[rows]) for rows in blocks])
+        return self.variance * self.function(Z, means)

@@ -15,7 +15,7 @@ from .._data.scale import Scales
 from .._program import Program
 from .basis import Basis
 from .committee import Committee
-from .doubts import Doubt
+from .discrepancy import Discrepancy
 from .noise import Noise
 
 _mean_of_completions = partial(np.mean, axis=1)
@@ -26,16 +26,17 @@ class Predictive:
     """Methods take an encoded table, and give a column per target.
 
     A scaled target follows Student's t with `dof` degrees around the committee's mean. Its squared
-    scale is `inflation` times the committee's variance, plus the noise and the `doubts`. A point
-    prediction adds `shift` before the scale is undone. Everything is held within `bounds`.
-    With a `basis`, the committee's outputs, inflation, noise and doubts are those of its shapes.
+    scale is `inflation` times the committee's variance, plus the noise and the `discrepancies`.
+    `shift` takes a logged target from its median to its mean, which is what the prediction and the
+    function are. Everything is held within `bounds`. With a `basis`, the committee's outputs,
+    inflation, noise and discrepancies are those of its scores.
     """
 
     columns: Columns
     scales: Scales
     completion: Completion
     committee: Committee
-    doubts: tuple[Doubt, ...]
+    discrepancies: tuple[Discrepancy, ...]
     noise: Noise
     inflation: np.ndarray
     dof: np.ndarray
@@ -47,6 +48,10 @@ class Predictive:
     def loadings(self) -> np.ndarray:
         """From the committee's outputs to the scaled targets."""
         return self.basis.loadings if self.basis else np.eye(len(self.shift))
+
+    @property
+    def function_shift(self) -> np.ndarray:
+        return self.shift
 
     @property
     def categorical(self) -> np.ndarray:
@@ -122,17 +127,21 @@ class Predictive:
         """The committee's mean, variance without noise, and noise, as (rows, 3, outputs)."""
         moments = self.completion.apply(self._complete_moments, self.scaled(X), total_moments)
         Z = self.located(X)
-        moments[:, 1] += np.sum([doubt.variance(Z) for doubt in self.doubts], axis=0)
+        moments[:, 1] += np.sum([term.variance(Z) for term in self.discrepancies], axis=0)
         return moments
 
     def distribution(
         self, moments: np.ndarray, weights: np.ndarray | float
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The centre and scale of each warped target, and its stated noise."""
+        """The centre and scale of each warped target, and its stated noise.
+
+        At an infinite weight they are the function's, which is centred on the prediction.
+        """
         targets, weights = self.scales.targets, np.reshape(weights, (-1, 1))
         moments = self.basis.moments(moments) if self.basis else moments
         mean, variance, noise = moments.swapaxes(0, 1)
         scale = targets.stretch(np.sqrt(variance + noise / weights))
+        mean = mean + np.isinf(weights) * self.function_shift
         return targets.stretch(mean) + targets.centre, scale, self.noise.stated / np.sqrt(weights)
 
     @cached_property

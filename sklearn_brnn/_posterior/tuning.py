@@ -2,8 +2,8 @@
 
 # The widest empty stretches of each input that are remembered. Narrower ones add next to nothing.
 GAPS_KEPT = 3
-# Doubt, in the target's standard deviations: halfway between the levels of a two-level design, and
-# per range travelled beyond the data. The latter sets in softly, over this share of the range.
+# In the target's standard deviations: halfway between the levels of a two-level design, and per
+# range travelled beyond the data. The latter sets in softly, over this share of the range.
 BETWEEN = 0.5
 BEYOND = 2.0
 KNEE = 0.5
@@ -14,7 +14,7 @@ REFERENCE_SITES = 500
 # neighbour. New rows from the training distribution are then seldom remote.
 REACH = 1.2
 REACH_QUANTILE = 0.95
-# Doubt per standard deviation of distance beyond that, and the distance over which it sets in.
+# The same per standard deviation of distance beyond that, and the distance over which it sets in.
 REMOTE = 1.5
 REMOTE_KNEE = 0.07
 

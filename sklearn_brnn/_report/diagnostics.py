@@ -29,7 +29,10 @@ class Diagnostics(NamedTuple):
 
 
 class GivenRows(NamedTuple):
-    """The user's encoded table. `kept` has each row's place among the distinct `rows`, or -1."""
+    """The user's encoded table. `kept` has each row's place among the distinct `rows`, or -1.
+
+    `set_aside` marks cells of Y.
+    """
 
     X: np.ndarray
     Y: np.ndarray
@@ -47,21 +50,22 @@ def diagnose(
     fitted, used = by_blocks(predictive.committee.mean, training.Z), given.kept >= 0
     sites = rows.site[given.kept[used]]
     moves = predictive.expanded(np.where(np.isnan(training.T), 0, held_out.mean - fitted))[sites]
+    Y = np.where(given.set_aside, np.nan, given.Y) if given.set_aside.any() else given.Y
     if basis := predictive.basis:
         amounts = np.where(np.isnan(training.T), fitted, training.T)[sites]
-        moves -= basis.own_pull(amounts, targets.apply(given.Y[used]))
+        moves -= basis.own_pull(amounts, targets.apply(Y[used]))
     predictions = predictive.mean(given.X)
     loo = predictions.copy()
     loo[used] = predictive.bounded(targets.undo(targets.apply(predictions[used]) + moves))
     train_rmse, loo_rmse = (
-        _rms((table - given.Y)[used], given.weights[used]) for table in (predictions, loo)
+        _rms((table - Y)[used], given.weights[used]) for table in (predictions, loo)
     )
     marked = _stands_out(pilot, held_out, noise)[given.kept] & used
     ends = [reduce(given.X, where=used[:, None], initial=np.nan) for reduce in _RANGE]
     diagnostics = Diagnostics(
         _noise_std(predictive, rows, fitted, noise), train_rmse, loo_rmse,
         _importances(predictive, training, rows), np.array(ends), bool(np.isnan(given.X).any()),
-        loo, given.set_aside, marked,
+        loo, np.asarray(given.set_aside.any(axis=1)), marked,
     )  # fmt: skip
     intervals = _loo_interval(predictive, pilot, held_out, fitted, given)
     return diagnostics, Runs(given.X, given.Y, used, intervals)
@@ -81,7 +85,7 @@ def _noise_std(
 def _loo_interval(
     predictive: Predictive, pilot: Pilot, held_out: HeldOut, fitted: np.ndarray, given: GivenRows
 ) -> np.ndarray:
-    """A row that was not fitted has its plain interval, and an empty cell has none."""
+    """A cell that was not fitted has its plain interval, and an empty cell has none."""
     training, blur = pilot.training, pilot.blur
 
     def of_block(places: np.ndarray) -> np.ndarray:
@@ -99,6 +103,10 @@ def _loo_interval(
         typical = predictive.noise.typical_weight * predictive.noise.weight_unit
         weights = np.where(given.weights[places] > 0, given.weights[places], typical)
         ends = np.stack(predictive.interval(moments, tuning.LOO_CONFIDENCE, weights), axis=1)
+        if (partly := used & given.set_aside[places].any(axis=1)).any():
+            plain = predictive.moments(given.X[places[partly]])
+            plain = np.stack(predictive.interval(plain, tuning.LOO_CONFIDENCE, weights[partly]), 1)
+            ends[partly] = np.where(given.set_aside[places[partly], None], plain, ends[partly])
         return np.where(np.isnan(given.Y[places, None]), np.nan, ends)
 
     return by_blocks(of_block, np.arange(len(given.X)), 8 * BLOCK_ROWS).swapaxes(0, 1)
@@ -146,11 +154,11 @@ def _importances(predictive: Predictive, training: TrainingSet, rows: Observatio
 
 
 def _stands_out(pilot: Pilot, held_out: HeldOut, noise: np.ndarray) -> np.ndarray:
-    """Rows with a held-out miss that chance would hardly give in a table of this size."""
+    """Rows with a held-out residual that chance would hardly give in a table of this size."""
     rows = pilot.rows
     noise = noise[rows.site] + np.finfo(float).tiny
     usual = noise.mean(axis=0)
-    sizes = np.abs(pilot.misses_of(held_out)) * np.sqrt(rows.reading_weights * usual / noise)
+    sizes = np.abs(pilot.residuals_of(held_out)) * np.sqrt(rows.reading_weights * usual / noise)
     typical = np.maximum(np.nanmedian(sizes, axis=0) / norm.ppf(0.75), np.sqrt(usual))
     sigmas = tuning.TAIL_ALLOWANCE * norm.isf(0.5 / tuning.MARKED_ONE_IN / sizes.size)
     least = np.maximum(sigmas * typical, tuning.SMALLEST_MISTAKE * pilot.spread)

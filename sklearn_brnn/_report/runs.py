@@ -36,11 +36,8 @@ class Support(NamedTuple):
 
 
 def find_support(predictive: Predictive, runs: Runs, ranges: np.ndarray) -> Support:
-    """Without rows, the ranges are all that is known."""
     X, (low, high) = runs.X[runs.fitted], ranges
     margin = tuning.SAME_VALUE * np.maximum(np.abs(low), np.abs(high))
-    if not len(X):
-        return Support(low - margin, high + margin, np.zeros(len(low), dtype=bool), None)
     # The domain judges the inputs that the model reads. Others were constant, up to rounding.
     read = np.bincount(predictive.columns.column_of_feature, predictive.scales.inputs.used) > 0
     margin = np.where(read, np.inf, margin + high - low)

@@ -9,7 +9,7 @@ from .._data.observations import Observations
 from .._data.training import HeldOut, TrainingSet, thinned
 from .._network.task import all_outputs
 from .._posterior.committee import Committee
-from .._posterior.doubts import Doubt, find_gaps, find_misgivings, find_remoteness
+from .._posterior.discrepancy import Discrepancy, find_distance, find_gaps, near_outliers
 from .._posterior.noise import Noise
 from .._posterior.predictive import Predictive
 from . import tuning
@@ -23,16 +23,16 @@ def assemble(
     """With no shift yet. Also each site's scaled noise variance by output, at a weight of 1."""
     pilot = survey.pilot
     options, rows = pilot.options, pilot.rows
-    inflation, dof, noise, plain_noise, loudness = calibrate(pilot, held_out)
+    inflation, dof, noise, plain_noise, function = calibrate(pilot, held_out)
     if options.network.likelihood == "student":
         plain_noise = noise
     if options.network.noise == "shared":
         noise, plain_noise = all_outputs(np.array([noise, plain_noise])).copy()
     stated = np.nan_to_num(options.noise_std) / np.sqrt(rows.weight_unit)
-    of_new_rows = Noise(noise, loudness, stated, rows.weight_unit, _typical_weight(rows))
+    of_new_rows = Noise(noise, function, stated, rows.weight_unit, _typical_weight(rows))
     by_site = of_new_rows._replace(variance=plain_noise).inferred(pilot.training.Z, held_out.mean)
     return Predictive(
-        rows.columns, pilot.scales, pilot.completion, committee, _doubts(survey, committee),
+        rows.columns, pilot.scales, pilot.completion, committee, _discrepancies(survey, committee),
         of_new_rows, inflation, dof, np.zeros_like(dof), options.bounds,
     ), by_site  # fmt: skip
 
@@ -61,16 +61,17 @@ def with_mean_shift(
     return replace(predictive, shift=shift[targets.used] / targets.divisor)
 
 
-def _doubts(survey: Survey, committee: Committee) -> tuple[Doubt, ...]:
+def _discrepancies(survey: Survey, committee: Committee) -> tuple[Discrepancy, ...]:
     training = survey.pilot.training
     variance = np.nanvar(training.T, axis=0)
     # Nothing lies between or beyond the levels of a category.
     effects = _effects(training, committee) * ~training.categorical
     metric = np.sqrt(effects.mean(axis=0) / (training.Z.var(axis=0) + training.hole_variance))
+    outliers = survey.pilot.completion.fill(survey.pilot.scales.inputs.apply(survey.outliers))
     return (
         find_gaps(training.Z, variance[:, None] * effects),
-        find_remoteness(training.Z, metric, variance),
-        find_misgivings(training.Z, metric, survey.doubted_sites, survey.doubted_misses),
+        find_distance(training.Z, metric, variance),
+        near_outliers(training, metric, outliers, survey.residuals),
     )
 
 

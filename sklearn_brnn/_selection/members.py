@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from .._data.training import HeldOut, TrainingSet
-from .._kernel.fitting import FittedProcess
+from .._kernel.fitting import FittedProcess, interpolant
 from .._posterior.committee import Committee, Member
 from .networks import EarlierFit, TrainedNetworks, train_networks
 from .pilot import Pilot
-from .processes import as_candidate, fit_processes, must_interpolate
+from .processes import as_candidates, fit_processes, must_interpolate, wants_processes
 from .shares import Candidate, shares_by_error
 
 
@@ -17,15 +17,15 @@ def form_committee(
     pilot: Pilot, earlier: EarlierFit | None
 ) -> tuple[Committee, HeldOut, TrainedNetworks]:
     """The processes come first, since they show how much training the networks are worth."""
-    training, processes = pilot.training, fit_processes(pilot)
-    candidates = [as_candidate(training, fit) for fit in processes]
+    training, processes = pilot.training, fit_processes(pilot) if wants_processes(pilot) else []
+    candidates = as_candidates(pilot, processes)
     networks = train_networks(pilot, earlier, candidates)
-    candidates.insert(0, Candidate(networks.average, networks.held_out, networks.held_out.mean))
+    candidates.insert(0, Candidate(networks.average, networks.held_out))
     shares = shares_by_error(training, candidates)
 
     kept = np.flatnonzero(shares.any(axis=1) | (np.arange(len(shares)) == 0))
     committee = Committee(tuple(candidates[index].member for index in kept), shares[kept])
-    if rough := [fit for fit in processes if must_interpolate(pilot, fit)]:
+    if rough := [fit for fit, *_ in processes if must_interpolate(pilot, fit)]:
         committee = replace(committee, corrections=_corrections(training, committee, rough))
     return committee, _mixed([candidates[index] for index in kept], shares[kept]), networks
 
@@ -45,6 +45,6 @@ def _mixed(candidates: list[Candidate], shares: np.ndarray) -> HeldOut:
 def _corrections(
     training: TrainingSet, committee: Committee, rough: list[FittedProcess]
 ) -> tuple[Member, ...]:
-    """For each of these processes, one like it through what the committee misses at the sites."""
+    """For each of these processes, one like it through what the committee leaves at the sites."""
     left = training.T - committee.mean(training.Z)
-    return tuple(fit.process.through(left[fit.sites, fit.process.output]) for fit in rough)
+    return tuple(interpolant(fit, left[fit.sites, fit.process.output]) for fit in rough)

@@ -24,9 +24,9 @@ from .._network.stopping import EVIDENCE, FAILED
 from .._network.task import Task, all_outputs, each_output
 from .._network.tuning import MAX_SIGNAL_TO_NOISE
 from . import tuning
-from .calibration import hidden_noise
 from .pilot import Pilot
-from .shares import Candidate, sharpness
+from .shares import Candidate, inverse_temperature
+from .variance import hidden_noise
 
 STATED_DOF = 1e12  # No table overrules the user.
 
@@ -66,18 +66,18 @@ def train_networks(
     bar = np.full(task.network.n_outputs, np.inf)
     for member, held_out, *_ in rivals:
         bar[member.outputs] = np.minimum(bar[member.outputs], _mse(task, held_out, member.outputs))
-    bar /= tuning.NEGLIGIBLE_SHARE ** (2 / sharpness(training))
+    bar /= tuning.NEGLIGIBLE_SHARE ** (2 / inverse_temperature(training))
     if not options.network.hidden_layer_sizes and is_worth_racing(task, bar):
         restarts = Race(task, options.limits, workers, bar).run(starts)
     else:
         restarts = train_restarts(task, starts, options.limits, workers)
     for restart in restarts:
-        restart.history[:, EVIDENCE] += training.log_density
+        restart.history[:, EVIDENCE] += training.log_density.sum()
 
     n_residuals = task.data.n_residuals
     shares = COMBINATIONS[options.combine](log_evidences(restarts), task.data)
     average, held_out = form_average(task, restarts, shares, workers)
-    # Refits could only confirm a loss. Generalized cross-validation guards against one wild miss.
+    # Refits could only confirm a loss. Generalized cross-validation guards against one wild error.
     generalized = (held_out.noise + average.nugget) * task.data.seen.sum(1) / held_out.noise_dof
     hopeful = np.minimum(_mse(task, held_out, average.outputs), generalized)
     if is_optimistic(task, held_out) and (hopeful <= bar).any():
@@ -96,7 +96,7 @@ def _mse(task: Task, held_out: HeldOut, outputs: list[int]) -> np.ndarray:
 
 
 def _held_out_mse(pilot: Pilot) -> np.ndarray:
-    return np.nanmean(pilot.misses**2, axis=0)
+    return np.nanmean(pilot.residuals**2, axis=0)
 
 
 def _alike(old: Scales, new: Scales) -> bool:
@@ -115,8 +115,8 @@ def _task(pilot: Pilot, earlier: EarlierFit | None) -> tuple[Task, np.ndarray]:
         hidden = earlier.network.sizes[1:-1]
     elif not hidden:
         unexplained = _held_out_mse(pilot) / _variance(training.T)
-        clarity = 1 / gmean(np.maximum(unexplained, np.finfo(float).eps))
-        hidden = auto_size(n_sites, n_features, n_outputs, clarity)
+        signal_to_noise = 1 / gmean(np.maximum(unexplained, np.finfo(float).eps))
+        hidden = auto_size(n_sites, n_features, n_outputs, signal_to_noise)
     network = Network((n_features, *hidden, n_outputs), options.activation)
 
     weights, bounds, noise_per_variance = _noise(pilot)

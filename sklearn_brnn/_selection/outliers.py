@@ -1,153 +1,209 @@
-"""Rows that are slips. Setting aside a real row is worse than keeping a bad one."""
+"""Targets that are gross errors. Setting aside a real value is worse than keeping a bad one."""
 
 from collections.abc import Callable
-from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
+from scipy.special import betaln
 from scipy.stats import norm
 
 from .._data.observations import Observations
-from .._data.scale import is_wild, varies
-from .._data.tuning import MOST_WILD
+from .._data.scale import Warps, is_wild, varies
+from .._data.tuning import WILD_GAP
+from .._data.warp import Warp
+from .._kernel.families import MATERN
+from .._kernel.fitting import fit_process
 from . import tuning
 from .pilot import Pilot
-from .warps import with_stand_ins
 
 Inspect = Callable[[Observations], Pilot]
 
 
-def set_slips_aside(rows: Observations, inspect: Inspect) -> tuple[np.ndarray, np.ndarray, Pilot]:
-    """Masks of the rows with a wrong input and with a wrong target, and a pilot of the others.
+class Verdict(NamedTuple):
+    """What a pilot that has not seen the `dropped` cells says of every cell, as (rows, targets).
 
-    `inspect` chooses warps afresh for some rows, since a slip may have swayed that choice.
+    `residuals` are held out, and scaled as the pilot's targets. `sizes` are in median residuals.
+    `large` marks those that are large beside the target's spread, and `unlikely` those that are
+    beside the pilot's own error bars.
     """
-    wrong_target = np.zeros(len(rows.X), dtype=bool)
-    if len(rows.X) < tuning.OUTLIER_MIN_ROWS:
-        return wrong_target, wrong_target, inspect(rows)
-    wrong_input, pilot = _wild_inputs(rows, inspect)
-    most = max(int(tuning.MOST_SLIPS * len(rows.X)), tuning.MOST_SLIPS_ON_FEW_ROWS)
-    # A huge slip hides smaller ones, so the search goes on while it finds any.
-    while room := most - int(wrong_target.sum()):
-        kept = ~wrong_input & ~wrong_target
-        suspects = _confirmed(pilot.rows, _suspects(pilot, room), pilot.with_rows)[0]
-        suspects, clean = _confirmed(rows.take(kept), suspects, inspect)
-        if not clean:
+
+    pilot: Pilot
+    dropped: np.ndarray
+    residuals: np.ndarray
+    sizes: np.ndarray
+    large: np.ndarray
+    unlikely: np.ndarray
+
+    @property
+    def suspects(self) -> np.ndarray:
+        return self.large & (self.sizes > tuning.SUSPICIOUS)
+
+
+def without_suspects(rows: Observations, inspect: Inspect) -> tuple[Verdict, Verdict, np.ndarray]:
+    """The verdicts on all cells and once no suspects sway the pilot, and the suspects.
+
+    `inspect` chooses logarithms afresh for some rows, since an outlier may have swayed that choice.
+    """
+    first = verdict = _judge(rows, np.zeros(rows.Y.shape, dtype=bool), inspect)
+    suspects = _droppable(rows, first.suspects | _far_from_the_median(first.pilot))
+    for _ in range(tuning.OUTLIER_ROUNDS):
+        squares = np.nan_to_num(verdict.sizes) ** 2 * ~verdict.dropped
+        if not (2 * squares.sum(axis=0, where=suspects) > squares.sum(axis=0)).any():
             break
-        wrong_target[kept], pilot = suspects, clean
-    return wrong_input, wrong_target, pilot
+        verdict = _judge(rows, suspects, inspect)
+        suspects = _droppable(rows, verdict.suspects)
+    return first, verdict, suspects
 
 
-def _keeps_the_targets(rows: Observations, dropped: np.ndarray) -> bool:
-    """False if the dropped rows are all that some target has to say."""
-    return bool((varies(rows.Y[~dropped]) == varies(rows.Y)).all())
+def find_outliers(rows: Observations, inspect: Inspect, n_scores: int) -> Verdict:
+    """All suspects but the gross ones return to the table."""
+    first, verdict, suspects = without_suspects(rows, inspect)
+    gross = _gross(rows, verdict, suspects)
+    while gross.any() and (gross != verdict.dropped).any():
+        verdict = _judge(rows, gross, inspect)
+        gross = _gross(rows, verdict, gross)
+    for target in np.flatnonzero(gross.any(axis=0)).tolist():
+        gross[:, target] &= _log_odds(first.pilot, verdict, target) > tuning.OUTLIER_LOG_ODDS
+    # A curve's scores come from the same cells, so all are wrong if one is.
+    gross |= gross[:, :n_scores].any(axis=1, keepdims=True)
+    if not gross.any():
+        return first
+    return verdict if (gross == verdict.dropped).all() else _judge(rows, gross, inspect)
 
 
-def _has_wild_value(table: np.ndarray) -> np.ndarray:
-    return reduce(np.logical_or, map(is_wild, table.T), np.zeros(len(table), dtype=bool))
+def _judge(rows: Observations, dropped: np.ndarray, inspect: Inspect) -> Verdict:
+    pilot = inspect(rows.without(dropped))
+    used, kept = pilot.scales.targets.used, rows.keeps(dropped)
+    residuals, variance, blur = np.full((3, *rows.Y.shape), np.nan)
+    cells = np.ix_(kept, used)
+    residuals[cells], blur[cells] = pilot.residuals, pilot.blur
+    variance[cells] = pilot.model_variance + pilot.noise_variance(pilot.rows)
+    if (some := np.asarray(dropped.any(axis=1))).any():
+        cells = np.ix_(some, used)
+        for table, own in zip(
+            (residuals, variance), pilot.residuals_at(rows.take(some)), strict=True
+        ):
+            table[cells] = np.where(dropped[cells], own, table[cells])
+
+    weights, spread = rows.reading_weights, np.full(len(used), np.inf)
+    spread[used] = pilot.spread
+    sizes, distance = np.zeros((2, *rows.Y.shape))
+    # Errors of one sign move all predictions, and would hide in that.
+    distance[:, used] = np.abs(residuals[:, used] - np.nanmedian(residuals[:, used], axis=0))
+    usual = np.nanmedian((distance**2 * weights)[:, used], axis=0) + np.finfo(float).eps ** 2
+    # What a hole adds to a residual says nothing about the reading.
+    sizes[:, used] = distance[:, used] / np.sqrt(usual / weights + np.nan_to_num(blur[:, used]))
+    sizes[np.isnan(rows.Y)] = np.nan
+    large = distance > tuning.SMALLEST_OUTLIER * spread
+    unlikely = distance > tuning.GROSS_SIGMAS * np.sqrt(variance)
+    return Verdict(pilot, dropped, residuals, sizes, large, unlikely)
 
 
-def _wild_inputs(rows: Observations, inspect: Inspect) -> tuple[np.ndarray, Pilot]:
-    """Rows far from all others in some input, unless their targets show that they belong there."""
-    wild = _has_wild_value(rows.X)
-    if not (0 < wild.mean() <= MOST_WILD and _keeps_the_targets(rows, wild)):
-        return np.zeros_like(wild), inspect(rows)
-    tame, slips = inspect(rows.take(~wild)), np.zeros_like(wild)
-    low, high = np.fmin.reduce(rows.Y[~wild]), np.fmax.reduce(rows.Y[~wild])
-    margin = tuning.DISTANT * (high - low)
-    distant = ((low - margin > rows.Y) | (high + margin < rows.Y)).any(axis=1)
-    everything, missed = tame.with_rows(rows), np.zeros_like(wild)
-    misses, std = misses_of_others(tame, rows.take(wild))
-    missed[wild] = (np.abs(misses) > tuning.GROSS_SIGMAS * std).any(axis=1)
-    for values, warp in zip(rows.X.T, tame.warps.inputs, strict=True):
-        # The tail of a skewed column is no longer wild once it is warped, and can be predicted.
-        far = is_wild(values) & (missed | is_wild(warp.forward(values) if warp else 0 * values))
-        if far.any() and not distant[far].any() and not _predict_each_other(everything, tame, far):
-            slips |= far
-    return slips, tame if (slips == wild).all() else inspect(rows.take(~slips))
+def _far_from_the_median(pilot: Pilot) -> np.ndarray:
+    """Many equal codes hide each other from a pilot, but not from the median."""
+    targets, far = pilot.scales.targets, np.zeros(pilot.rows.Y.shape, dtype=bool)
+    T = targets.apply(pilot.rows.Y)
+    distance = np.abs(T - np.nanmedian(T, axis=0))
+    far[:, targets.used] = distance > tuning.FAR_FROM_MEDIAN * np.nanmedian(distance, axis=0)
+    return far
 
 
-def _predict_each_other(everything: Pilot, tame: Pilot, far: np.ndarray) -> bool:
-    if far.sum() < tuning.NEIGHBOURS:
-        return False
-    theirs, usual = (
-        pilot.scales.targets.stretch(np.sqrt(np.mean(np.nan_to_num(misses) ** 2, axis=0))[None])
-        for pilot, misses in [(everything, everything.misses[far]), (tame, tame.misses)]
+def _droppable(rows: Observations, cells: np.ndarray) -> np.ndarray:
+    """Without the cells that are all that a target has to say."""
+    return cells & varies(np.where(cells, np.nan, rows.Y))
+
+
+def _gross(rows: Observations, verdict: Verdict, suspects: np.ndarray) -> np.ndarray:
+    """The suspects that lie far beyond all other residuals, unless the table shows them real."""
+    gross = suspects & verdict.suspects & verdict.unlikely
+    for target in np.flatnonzero(gross.any(axis=0)).tolist():
+        own, sizes, values = gross[:, target], verdict.sizes[:, target], rows.Y[:, target]
+        seen = ~np.isnan(values)
+        while (near := own & (sizes < _reach(sizes[seen & ~own]))).any():
+            own &= ~near
+        if own.any():
+            gaps = gaps_beyond(values[~own], values)
+            real = _clustered(rows, verdict, target, own, np.median(gaps[own]))
+            real |= _on_their_own(rows, own, seen)
+            real |= own.sum() > 2 and _explains_nothing(verdict.pilot, target)
+            own &= ~real | _repeated(rows, own & (gaps > WILD_GAP), values)
+    return gross
+
+
+def gaps_beyond(usual: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """How far each value lies outside the range of the usual ones, in widths of that range."""
+    low, high = np.fmin.reduce(usual), np.fmax.reduce(usual)
+    return np.maximum(low - values, values - high) / np.where(high > low, high - low, np.inf)
+
+
+def _reach(others: np.ndarray) -> float:
+    """Of ordinary residuals. Heavy tails show in the worst of them."""
+    return max(tuning.GROSS_RATIO * np.sqrt(np.mean(others**2)), 2 * others.max())
+
+
+def _log_odds(whole: Pilot, clean: Verdict, target: int) -> float:
+    """That the dropped cells are errors, rather than the top of a skewed target.
+
+    Both sides get a process that learns warps. An error may hit any cell, and be of any size.
+    """
+    dropped, evidences = clean.dropped[:, target], []
+    if len(dropped) > tuning.PILOT_SITES:  # The two would not be fitted to the same sites.
+        return np.inf
+    for pilot in whole, clean.pilot:
+        output = pilot.scales.targets.used[:target].sum()
+        fit = fit_process(pilot.training, output, MATERN, pilot=pilot.fits[output].hyperparameters)
+        evidences.append(fit.mode.log_posterior + pilot.training.log_density[output])
+    sizes = np.abs(whole.rows.Y[dropped, target] - np.nanmedian(whole.rows.Y[:, target]))
+    size = np.maximum(sizes, np.nanstd(clean.pilot.rows.Y[:, target]))
+    chance = betaln(1 + dropped.sum(), 1 + np.sum(~dropped)) - np.log(2 * size).sum()
+    return evidences[1] + chance - evidences[0]
+
+
+def _repeated(rows: Observations, far: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The same far value at several sites is a code, not a measurement."""
+    at_sites = np.unique(np.column_stack([values[far], rows.site[far]]), axis=0)[:, 0]
+    return far & np.isin(values, at_sites[1:][np.diff(at_sites) == 0])
+
+
+def _on_their_own(rows: Observations, gross: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """Rows that no other can contradict: the only ones of their level, and those far out."""
+    others = rows.X[seen & ~gross]
+    lost = varies(rows.X[seen]) & ~varies(others)
+    alone = (np.abs(rows.X[:, lost] - np.fmin.reduce(others)[lost]) > 0).any(axis=1)
+    return alone | np.any([is_wild(values) for values in rows.X.T], axis=0)
+
+
+def _explains_nothing(pilot: Pilot, target: int) -> bool:
+    """Rare events over a background of noise are all that such a target has to say."""
+    output = pilot.scales.targets.used[:target].sum()
+    residuals = pilot.residuals[:, output]
+    readings = residuals + pilot.held_out.mean[pilot.rows.site, output]
+    return bool(np.nanmean(residuals**2) > tuning.UNEXPLAINED * np.nanvar(readings))
+
+
+def _clustered(
+    rows: Observations, verdict: Verdict, target: int, gross: np.ndarray, gap: float
+) -> np.ndarray:
+    """Gross cells that the others predict, if most clearly lie together: a peak or a regime.
+
+    Their residuals are taken as logarithms, so that the low flank of a narrow peak counts.
+    The wider the `gap` to the other values, the clearer it must be.
+    """
+    pilot, sizes = verdict.pilot, np.maximum(verdict.sizes[:, target] / tuning.SUSPICIOUS, 1)
+    marks = np.log(sizes)
+    network = pilot.options.network._replace(log_scale=None)
+    options = pilot.options._replace(
+        network=network, noise_std=np.array([np.nan]), least_spread=0.0
     )
-    return bool((theirs <= tuning.GROSS_RATIO * usual).all())
-
-
-def _weighted(misses: np.ndarray, rows: Observations) -> np.ndarray:
-    return misses * np.sqrt(rows.reading_weights)
-
-
-def _suspicious(misses: np.ndarray) -> np.ndarray:
-    """By output, the size beyond which a miss stands out."""
-    return tuning.SUSPICIOUS * np.nanmedian(np.abs(misses), axis=0) / norm.ppf(0.75)
-
-
-def _suspects(pilot: Pilot, most: int) -> np.ndarray:
-    """The rows that are missed worst, if they stand out. A distant run is bound to be missed."""
-    misses = _weighted(pilot.misses, pilot.rows)
-    sizes = np.nan_to_num(np.abs(misses)) / np.maximum(_suspicious(misses), np.finfo(float).eps)
-    worst = sizes.max(axis=1) * ~_has_wild_value(pilot.training.Z)[pilot.rows.site]
-    ranked = np.sort(worst)[-most - 1 :]
-    if len(worst) > tuning.RESIDUAL_ROWS:
-        # A slip hardly sways the pilot of a long table, so it must stand apart before any refit.
-        gaps = np.flatnonzero(ranked[1:] > tuning.GROSS_RATIO / 2 * ranked[:-1])
-        ranked = ranked[gaps[0] if gaps.size else -1 :]
-    return worst > max(ranked[0], 1)
-
-
-def _confirmed(
-    rows: Observations, suspects: np.ndarray, inspect: Inspect
-) -> tuple[np.ndarray, Pilot | None]:
-    """Suspects return to the table until a pilot of the others finds all that are left gross."""
-    while suspects.any() and _keeps_the_targets(rows, suspects):
-        clean = inspect(rows.take(~suspects))
-        gross = _gross_and_lone(clean, rows.take(suspects))
-        if gross.all():
-            return suspects, clean
-        suspects = suspects.copy()
-        suspects[suspects] = gross
-    return np.zeros_like(suspects), None
-
-
-def misses_of_others(pilot: Pilot, others: Observations) -> tuple[np.ndarray, np.ndarray]:
-    """The scaled misses of rows that the pilot has not seen, and their standard deviations."""
-    others = with_stand_ins(pilot, others.on_scale_of(pilot.rows))
-    mean, variance = pilot.predict(others.X)
-    misses = pilot.scales.targets.apply(others.Y) - mean
-    return misses, np.sqrt(variance + pilot.noise_variance(others))
-
-
-def _gross_and_lone(clean: Pilot, suspects: Observations) -> np.ndarray:
-    suspects = suspects.on_scale_of(clean.rows)
-    misses, std = misses_of_others(clean, suspects)
-    unlikely = np.abs(misses) > tuning.GROSS_SIGMAS * std
-    misses, others = _weighted(misses, suspects), _weighted(clean.misses, clean.rows)
-    # What a hole adds to a miss says nothing about how well the pilot fits.
-    explained = clean.incomplete[:, None] & (others**2 < tuning.HOLE_MISS * clean.model_variance)
-    worst = np.nan_to_num(np.abs(others) * ~explained).max(axis=0)
-    ratio = tuning.GROSS_RATIO * (1 + (tuning.UNSURE_ROWS / len(others)) ** 2)
-    smallest = tuning.SMALLEST_SLIP * clean.spread
-    gross = unlikely & (np.abs(misses) > np.maximum(ratio * worst, smallest))
-
-    places = clean.completion.fill(clean.scales.inputs.apply(suspects.X))
-    places = np.vstack([places, clean.training.Z[clean.rows.site]])
-    every_miss, suspicious = np.vstack([misses, others]), _suspicious(others)
-    for output in np.flatnonzero(gross.any(axis=0)):
-        process = clean.fits[output].process
-        nearest = _nearest_others(places * process.kernel.rates / process.spread, len(misses))
-        own = misses[:, [output]]
-        least = np.maximum(tuning.SUPPORT * np.abs(own), suspicious[output])
-        gross[:, output] &= ~(every_miss[nearest, output] * np.sign(own) > least).any(axis=1)
-    return gross.any(axis=1)
-
-
-def _nearest_others(places: np.ndarray, count: int) -> np.ndarray:
-    """The neighbours of each of the first `count` places."""
-    places = np.column_stack([places, np.zeros(len(places))])  # There may be no features.
-    nearest = KDTree(places).query(places[:count], k=tuning.NEIGHBOURS + 1)[1]
-    itself_last = np.argsort(nearest == np.arange(count)[:, None], axis=1, kind="stable")
-    return np.take_along_axis(nearest, itself_last[:, :-1], axis=1)
+    seen = ~np.isnan(marks)
+    own = rows._replace(Y=marks[:, None]).take(seen)
+    fit = Pilot(own, Warps(pilot.warps.inputs, (Warp(),)), options, pilot.workers)
+    (sites,), T = (each.sites for each in fit.fits), fit.training.T[:, 0]
+    white = norm.logpdf(T[sites], T[sites].mean(), T[sites].std() or 1).sum()
+    predicted = np.zeros(len(marks))
+    predicted[seen] = fit.scales.targets.undo(fit.held_out.mean)[own.site, 0]
+    is_clear = fit.fits[0].mode.log_posterior > white + tuning.CLEAR_EVIDENCE * (
+        2 + np.log(max(gap, 1))
+    )
+    supported = gross & (predicted > tuning.SUPPORT * marks)
+    return supported & is_clear & (2 * supported.sum() > gross.sum())

@@ -11,7 +11,8 @@ from .._data.completion import Completion, total_moments
 from .._data.observations import Observations
 from .._data.scale import Scales, Warps, fit_scales
 from .._data.training import HeldOut, TrainingSet, pool, scaled_sites
-from .._kernel.evidence import ROUGH, Optimum
+from .._kernel.evidence import Mode
+from .._kernel.families import PILOT
 from .._kernel.fitting import FittedProcess, fit_process
 from .._options import Options
 from .._parallel import Workers
@@ -43,14 +44,16 @@ class _Settled(NamedTuple):
 class Pilot:
     """Some rows under some warps. Nothing is fitted until it is asked for.
 
-    `optima` are hyperparameters that another pilot found for the same sites.
+    `modes` are hyperparameters that another pilot found for the same sites. `variances` are factors
+    on the noise variance, by row and output.
     """
 
     rows: Observations
     warps: Warps
     options: Options
     workers: Workers
-    optima: tuple[Optimum, ...] | None = None
+    modes: tuple[Mode | None, ...] | None = None
+    variances: np.ndarray | float = 1.0
 
     @_Once
     def _readings(self) -> Observations:
@@ -76,17 +79,19 @@ class Pilot:
     @_Once
     def _pooled(self) -> TrainingSet:
         inputs, _, lost = self._sites
-        pooled = pool(self._readings, self.scales, inputs, self.options.noise_std)
-        return pooled._replace(hole_variance=lost)
+        pooled = pool(self._readings, self.scales, inputs, self.options.noise_std, self.variances)
+        return pooled._replace(
+            hole_variance=lost, may_warp=self.options.network.log_scale == "auto"
+        )
 
     @_Once
     def incomplete(self) -> np.ndarray:
         """The rows that lack an input. Each is a site of its own."""
         return np.isnan(self.rows.X).any(axis=1, where=self.scales.inputs.used)
 
-    def _fit(self, training: TrainingSet, optima: tuple | None) -> list[FittedProcess]:
-        optima = optima or (None,) * training.T.shape[1]
-        tasks = [(training, output, optimum) for output, optimum in enumerate(optima)]
+    def _fit(self, training: TrainingSet, modes: tuple | None) -> list[FittedProcess]:
+        modes = modes or (None,) * training.T.shape[1]
+        tasks = [(training, output, mode) for output, mode in enumerate(modes)]
         return list(self.workers.map(_fit_output, tasks))
 
     @_Once
@@ -94,7 +99,7 @@ class Pilot:
         """A hole is fitted at its mean, with the error that this makes as further noise."""
         training = pooled = self._pooled
         if not self.incomplete.any():
-            return _Settled(training, self._fit(training, self.optima), 0.0)
+            return _Settled(training, self._fit(training, self.modes), 0.0)
         sites = self.rows.site[self.incomplete]
         Z = self.scales.inputs.apply(self.rows.X[self.incomplete])
         blur = np.zeros_like(training.T)
@@ -107,8 +112,8 @@ class Pilot:
             mean = np.hstack([by_blocks(fit.process.mean, Z) for fit in fits])
             return np.stack([mean, 0 * mean], axis=1)
 
-        # Between the filled rows a pilot may imagine effects. Its own misses there bound them.
-        most = np.array([_mean_square_miss(training, fit, sites) for fit in fits])
+        # Between the filled rows a pilot may imagine effects. Its own errors there bound them.
+        most = np.array([_mean_square_error(training, fit, sites) for fit in fits])
         for _ in range(tuning.HOLE_ROUNDS):
             average, spread = self.completion.apply(means, Z, total_moments).swapaxes(0, 1)
             error = spread + (average - means(pooled.Z[sites])[:, 0]) ** 2
@@ -126,19 +131,19 @@ class Pilot:
         return self._settled.fits
 
     @property
-    def log_posterior(self) -> float:
-        return sum(fit.optimum.log_posterior for fit in self.fits)
+    def log_evidence(self) -> np.ndarray:
+        """By output, in its own units, at the mode of the hyperparameters."""
+        return self.training.log_density + np.array([fit.mode.log_posterior for fit in self.fits])
 
     @property
     def spread(self) -> np.ndarray:
-        """By output, the size against which a miss is large or small."""
-        used = self.scales.targets.used
-        return (
-            np.nanstd(self.training.T, axis=0) * (self.options.minority * np.ones(len(used)))[used]
-        )
+        """By output, the size against which a residual is large or small."""
+        targets = self.scales.targets
+        least = (self.options.least_spread * np.ones(len(targets.used)))[targets.used]
+        return np.maximum(np.nanstd(self.training.T, axis=0), least / targets.divisor)
 
     def with_rows(self, rows: Observations) -> "Pilot":
-        return replace(self, rows=rows, optima=None)
+        return replace(self, rows=rows, modes=None)
 
     def _moments(self, Z: np.ndarray) -> np.ndarray:
         each = [np.stack(fit.process.mean_and_variance(Z), axis=1) for fit in self.fits]
@@ -154,6 +159,25 @@ class Pilot:
         mean, variance = by_blocks(of_block, features).swapaxes(0, 1)
         return mean, variance
 
+    def with_stand_ins(self, rows: Observations) -> Observations:
+        """The rows, with a likely value for each target that its warp cannot take."""
+        targets, Y = self.scales.targets, rows.Y.copy()
+        for target, warp in targets.warped:
+            if (undefined := warp.undefined(Y[:, target])).any():
+                warped = targets.stretch(self.predict(rows.X[undefined])[0]) + targets.centre
+                Y[undefined, target] = warp.stand_in(warped[:, target])
+        return rows if np.array_equal(Y, rows.Y, equal_nan=True) else rows._replace(Y=Y)
+
+    def residuals_at(self, others: Observations) -> tuple[np.ndarray, np.ndarray]:
+        """The scaled residuals of rows that the pilot has not seen, and their variances."""
+        others, targets = others.on_scale_of(self.rows), self.scales.targets
+        mean, variance = self.predict(others.X)
+        warped = targets.apply(self.with_stand_ins(others).Y)
+        for target, warp in targets.warped:  # A value well across zero has no stand-in.
+            output = targets.used[:target].sum()
+            warped[:, output] += warp.shortfall(others.Y[:, target]) / targets.spread[target]
+        return warped - mean, variance + self.noise_variance(others)
+
     @_Once
     def held_out(self) -> HeldOut:
         """For every site, including those that were not fitted."""
@@ -165,16 +189,16 @@ class Pilot:
         return HeldOut(mean, variance, noise, noise_dof)
 
     @_Once
-    def misses(self) -> np.ndarray:
+    def residuals(self) -> np.ndarray:
         """Each row's scaled targets, minus the held-out predictions for its site."""
-        return self.misses_of(self.held_out)
+        return self.residuals_of(self.held_out)
 
-    def misses_of(self, held_out: HeldOut) -> np.ndarray:
+    def residuals_of(self, held_out: HeldOut) -> np.ndarray:
         return self.training.scatter + (self.training.T - held_out.mean)[self.rows.site]
 
     @property
     def model_variance(self) -> np.ndarray:
-        """The part of each miss's variance that is not noise."""
+        """The part of each residual's variance that is not noise."""
         return self.held_out.variance[self.rows.site] + self.blur
 
     @property
@@ -194,11 +218,11 @@ class Pilot:
         return self.stated_variance(rows) + inferred / rows.reading_weights
 
 
-def _mean_square_miss(training: TrainingSet, fit: FittedProcess, sites: np.ndarray) -> float:
-    misses = fit.held_out.mean[:, 0] - training.T[fit.sites, fit.process.output]
+def _mean_square_error(training: TrainingSet, fit: FittedProcess, sites: np.ndarray) -> float:
+    residuals = fit.held_out.mean[:, 0] - training.T[fit.sites, fit.process.output]
     among = np.isin(fit.sites, sites)
-    return float(np.mean(misses[among if among.any() else ~among] ** 2))
+    return float(np.mean(residuals[among if among.any() else ~among] ** 2))
 
 
-def _fit_output(training: TrainingSet, output: int, optimum: Optimum | None) -> FittedProcess:
-    return fit_process(training, output, ROUGH, most_sites=tuning.PILOT_SITES, optimum=optimum)
+def _fit_output(training: TrainingSet, output: int, mode: Mode | None) -> FittedProcess:
+    return fit_process(training, output, PILOT, most_sites=tuning.PILOT_SITES, mode=mode)

@@ -7,17 +7,16 @@ import numpy as np
 
 from .._data.observations import Observations
 from .._data.scale import Warps, fit_scale, varies
-from .._data.shapes import common_spreads
 from .._data.training import scaled_sites
 from .._data.warp import Warp
-from .._kernel.evidence import Optimum
+from .._kernel.evidence import Mode
 from .._options import Options
 from .._parallel import Workers
 from . import tuning
 from .pilot import Pilot
 from .reduction import Reduction
 from .relatedness import find_related, find_shapes
-from .warps import choose_warps, requested_warps
+from .scales import choose_warps, requested_warps
 
 
 class Trial(NamedTuple):
@@ -25,7 +24,7 @@ class Trial(NamedTuple):
 
     reduction: Reduction
     warps: Warps
-    optima: tuple
+    modes: tuple
     held_out: np.ndarray
 
 
@@ -96,17 +95,19 @@ def _with_rank(draft: Reduction, workers: Workers) -> Trial:
     draft = replace(draft, rank=min(tuning.LEADING_SHAPES, len(found.shapes)))
     inputs, own_warps = choose_warps(draft.rows.take(draft.trusted), draft.options, workers).warps
     amounts, weights = found.amounts[draft.trusted], rows.weights / rows.weights.sum()
-    variances, misses = weights @ np.nan_to_num(amounts) ** 2, np.empty((len(amounts), 0))
-    optima: list[Optimum | None] = []
+    variances, residuals = weights @ np.nan_to_num(amounts) ** 2, np.empty((len(amounts), 0))
+    modes: list[Mode | None] = []
     means = []
-    while (done := misses.shape[1]) < min(len(variances), tuning.MOST_SHAPES):
+    while (done := residuals.shape[1]) < min(len(variances), tuning.MOST_SHAPES):
         Y = amounts[:, done : done + tuning.SHAPES_AT_ONCE]
         options = draft.given._replace(noise_std=np.full(Y.shape[1], np.nan))
         pilot = Pilot(rows._replace(Y=Y), Warps(inputs, (Warp(),) * Y.shape[1]), options, workers)
-        misses = np.hstack([misses, pilot.scales.targets.stretch(np.nan_to_num(pilot.misses))])
+        residuals = np.hstack(
+            [residuals, pilot.scales.targets.stretch(np.nan_to_num(pilot.residuals))]
+        )
         means.append(pilot.scales.targets.undo(pilot.held_out.mean)[rows.site])
-        optima += [fit.optimum for fit in pilot.fits]
-        errors, by_luck = weights @ misses**2, tuning.LUCKY_GAIN / np.sqrt(len(misses))
+        modes += [fit.mode for fit in pilot.fits]
+        errors, by_luck = weights @ residuals**2, tuning.LUCKY_GAIN / np.sqrt(len(residuals))
         gains = np.maximum((1 - by_luck) * variances[: len(errors)] - errors, 0)
         small = tuning.SMALL_GAIN * errors[gains > errors].sum()
         if gains[done:].sum() <= small or variances[len(errors) :].sum() <= small:
@@ -115,17 +116,19 @@ def _with_rank(draft: Reduction, workers: Workers) -> Trial:
     predicted = np.hstack(means)[:, :rank] @ found.shapes[:rank]
     if not draft.stated.any():
         rank = int(np.sum(variances > tuning.EXACT_REMAINDER * variances.sum()))
-    # The pilots inferred the noise, so their optima do not suit a stated one.
-    optima = optima[:rank] if np.isnan(draft.stated).all() else [None] * rank
+    # The pilots inferred the noise, so their modes do not suit a stated one.
+    modes = modes[:rank] if np.isnan(draft.stated).all() else [None] * rank
     return Trial(
         replace(draft, rank=rank),
         Warps(inputs, (Warp(),) * rank + own_warps[draft.rank :]),
-        (*optima, *[None] * draft.own.sum()),
+        (*modes, *[None] * draft.own.sum()),
         found.scale.undo(predicted)[:, found.scale.used],
     )
 
 
 def _log_error(predicted: np.ndarray, Y: np.ndarray) -> float:
-    """In units that are the same under any warp."""
-    spreads = common_spreads(np.nanmean(np.abs(Y - np.nanmean(Y, axis=0)), axis=0))
-    return float(np.log(np.nanmean(((predicted - Y) / spreads) ** 2) + np.finfo(float).tiny) / 2)
+    """In the targets' own units, where all warps compare. Small targets count as large ones do."""
+    errors = np.nanmean(np.abs(predicted - Y), axis=0) / np.nanmean(
+        np.abs(Y - np.nanmean(Y, axis=0)), axis=0
+    )
+    return float(np.mean(np.log(errors + np.finfo(float).eps)))

@@ -52,10 +52,18 @@ class Reduction:
         noise_std = np.sqrt(self.found.shapes[: self.rank] ** 2 @ self.stated) * self._units
         variances = np.nanvar(self.found.amounts[self.trusted, : self.rank], axis=0)
         return self.given._replace(
-            minority=np.append(np.sqrt(variances.sum() / variances), np.ones(self.own.sum())),
+            least_spread=np.append(
+                np.sqrt(variances.sum()) * self._units, np.zeros(self.own.sum())
+            ),
             noise_std=np.append(noise_std, self.given.noise_std[self.own]),
             bounds=np.outer([-np.inf, np.inf], np.ones(self.rows.Y.shape[1])),
         )
+
+    def cells_of(self, set_aside: np.ndarray) -> np.ndarray:
+        """From cells of the new targets to the user's. A row with a wrong score goes whole."""
+        cells = np.zeros(self.whole.Y.shape, dtype=bool)
+        cells[:, self.own] = set_aside[:, self.rank :]
+        return cells | set_aside[:, : self.rank].any(axis=1, keepdims=True)
 
     def widened(self, inner: Predictive) -> Predictive:
         """From a model of the new targets to one of the user's. Its shift is still to be set."""

@@ -6,10 +6,16 @@ import numpy as np
 
 from .._data.observations import Observations
 from .._data.scale import Scale
-from .._data.shapes import common_spreads, filled, infer_amounts, leading_shapes, misses_by_others
+from .._data.shapes import (
+    common_spreads,
+    filled,
+    infer_amounts,
+    leading_shapes,
+    residuals_by_others,
+)
 from .._data.training import thinned
 from .._data.warp import Warp
-from .._kernel.fitting import generic_misses
+from .._kernel.fitting import generic_residuals
 from . import tuning
 
 
@@ -56,9 +62,11 @@ def find_related(
     """
     chosen = np.flatnonzero(trusted)[thinned(int(trusted.sum()), tuning.PILOT_SITES)]
     scale, T = _scaled(rows.Y, warps, trusted)
-    misses = misses_by_others(filled(T[chosen], _most(T[chosen])), _most(T[chosen]))[0]
-    unique = np.mean(misses**2, axis=0)
-    smooth = np.mean(generic_misses(Z[chosen], misses) ** 2, axis=0) < tuning.PREDICTABLE * unique
+    residuals = residuals_by_others(filled(T[chosen], _most(T[chosen])), _most(T[chosen]))[0]
+    unique = np.mean(residuals**2, axis=0)
+    smooth = (
+        np.mean(generic_residuals(Z[chosen], residuals) ** 2, axis=0) < tuning.PREDICTABLE * unique
+    )
     related = scale.used.copy()
     related[related] = unique < np.where(smooth, *tuning.MOST_UNIQUE)
     return related
@@ -71,7 +79,7 @@ def find_shapes(rows: Observations, warps: list[Warp | None], trusted: np.ndarra
     mean = weights @ table / weights.sum()
     scale.centre[scale.used] += mean * scale.divisor
     table, T = table - mean, T - mean
-    clear = misses_by_others(table[thinned(len(table), tuning.PILOT_SITES)], _most(table))[1]
+    clear = residuals_by_others(table[thinned(len(table), tuning.PILOT_SITES)], _most(table))[1]
     squares, shapes = leading_shapes(np.sqrt(weights)[:, None] * table, T.shape[1] // 2 + 1)
     whole = np.nan_to_num(T)
     whole[trusted] = table

@@ -1,4 +1,4 @@
-"""Each member's share, from its held-out errors."""
+"""Each member's share, from its held-out errors and its evidence."""
 
 from typing import NamedTuple
 
@@ -11,18 +11,20 @@ from . import tuning
 
 
 class Candidate(NamedTuple):
-    """`held_out` has every site for the member's outputs, with NaN for a missing cell."""
+    """`held_out` has every site for the member's outputs, with NaN for a missing cell.
+
+    A process also has its `log_evidence`.
+    """
 
     member: Member
     held_out: HeldOut
-    plain_mean: np.ndarray
-    is_linear: bool = False
+    log_evidence: float = -np.inf
 
 
-def sharpness(training: TrainingSet) -> np.ndarray:
+def inverse_temperature(training: TrainingSet) -> np.ndarray:
     """By output. A share goes as the held-out error to minus this power."""
     n_sites = (~np.isnan(training.T)).sum(axis=0)
-    return np.minimum(tuning.SHARPNESS * np.sqrt(n_sites), tuning.MAX_SHARPNESS)
+    return np.minimum(tuning.INVERSE_TEMPERATURE * np.sqrt(n_sites), tuning.MAX_INVERSE_TEMPERATURE)
 
 
 def log_shares(training: TrainingSet, candidates: list[Candidate]) -> np.ndarray:
@@ -34,20 +36,22 @@ def log_shares(training: TrainingSet, candidates: list[Candidate]) -> np.ndarray
         usual[member.outputs] = np.minimum(usual[member.outputs], own + tiny)
     variances = usual * training.factor + training.known
 
-    def log_error(means: np.ndarray, outputs: list[int]) -> np.ndarray:
-        with np.errstate(over="ignore"):  # Beside a flawless member.
-            squares = (means - training.T[:, outputs]) ** 2 / variances[:, outputs]
-        return np.log(np.nansum(squares, axis=0) + tiny) / 2
-
-    trust = n_sites**2 / (n_sites**2 + tuning.REFIT_TRUST_SITES**2)
-    crowding = training.groups.max(initial=0) / n_sites
-    head_start = np.minimum(tuning.LINEAR_HEAD_START * crowding**2, tuning.MAX_HEAD_START)
     scores = np.full((len(candidates), len(n_sites)), -np.inf)
-    for score, (member, held_out, plain_mean, is_linear) in zip(scores, candidates, strict=True):
+    for score, (member, held_out, _) in zip(scores, candidates, strict=True):
         k = member.outputs
-        errors = trust[k] * log_error(held_out.mean, k) + (1 - trust[k]) * log_error(plain_mean, k)
-        score[k] = is_linear * head_start[k] - errors
-    return scores * sharpness(training)
+        with np.errstate(over="ignore"):  # Beside a flawless member.
+            squares = (held_out.mean - training.T[:, k]) ** 2 / variances[:, k]
+        score[k] = -np.log(np.nansum(squares, axis=0) + tiny) / 2
+
+    # Errors are partly chance, so among the processes they only correct the evidence.
+    evidences = np.array([candidate.log_evidence for candidate in candidates])
+    scores *= inverse_temperature(training)
+    for own in scores.T:
+        if (rated := np.flatnonzero(np.isfinite(own) & np.isfinite(evidences))).size:
+            best = rated[evidences[rated].argmax()]
+            own[rated] = own[best] + tuning.ERROR_WEIGHT * (own[rated] - own[best])
+            own[rated] += evidences[rated] - evidences[best]
+    return scores
 
 
 def shares_by_error(training: TrainingSet, candidates: list[Candidate]) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What is settled before any member is trained."""
+"""What is settled before any member is trained: the scales, and the noise of each cell."""
 
 from typing import NamedTuple
 
@@ -8,18 +8,25 @@ from .._data.observations import Observations
 from .._data.scale import Warps
 from .._options import Options
 from .._parallel import Workers
-from .outliers import misses_of_others, set_slips_aside
+from . import tuning
+from .outliers import find_outliers
 from .pilot import Pilot
-from .warps import choose_warps, with_stand_ins
+from .scales import choose_warps
+from .weights import with_student_noise, with_varying_noise
+from .wild_inputs import find_wrong_inputs
 
 
 class Survey(NamedTuple):
-    """`pilot` has the rows that are kept. Doubted rows were set aside for their targets."""
+    """`pilot` has the cells that are kept, and `set_aside` marks the others, as (rows, targets).
+
+    `outliers` has the features of the rows that lost a target for its own value. `residuals` has
+    their scaled outputs minus the pilot's prediction, or 0 for those that were kept.
+    """
 
     pilot: Pilot
     set_aside: np.ndarray
-    doubted_sites: np.ndarray
-    doubted_misses: np.ndarray
+    outliers: np.ndarray
+    residuals: np.ndarray
 
 
 def survey(
@@ -27,25 +34,33 @@ def survey(
     options: Options,
     workers: Workers,
     warps: Warps | None,
-    optima: tuple | None = None,
+    modes: tuple | None = None,
+    n_scores: int = 0,
 ) -> Survey:
-    """Warps are chosen unless they are given. `optima` were found under them, for all the rows."""
-    every = rows
+    """Warps are chosen unless they are given. `modes` were found under them, for all the rows.
 
-    def inspect(rows: Observations) -> Pilot:
+    The first `n_scores` targets are a curve's scores.
+    """
+
+    def inspect(some: Observations) -> Pilot:
         if warps:
-            pilot = Pilot(rows, warps, options, workers, optima if rows is every else None)
+            pilot = Pilot(some, warps, options, workers, modes if some is rows else None)
         else:
-            pilot = choose_warps(rows, options, workers)
-        filled = with_stand_ins(pilot, rows)
-        return pilot if filled is rows else pilot.with_rows(filled)
+            pilot = choose_warps(some, options, workers)
+        filled = pilot.with_stand_ins(some)
+        return pilot if filled is some else pilot.with_rows(filled)
 
-    if options.network.likelihood == "auto":
-        wrong_input, wrong_target, pilot = set_slips_aside(rows, inspect)
-    else:
-        (wrong_input, wrong_target), pilot = np.zeros((2, len(rows.X)), dtype=bool), inspect(rows)
-    sites, misses = pilot.training.Z[:0], pilot.training.T[:0]
-    if wrong_target.any():
-        sites = pilot.completion.fill(pilot.scales.inputs.apply(rows.X[wrong_target]))
-        misses = misses_of_others(pilot, rows.take(wrong_target))[0]
-    return Survey(pilot, wrong_input | wrong_target, sites, misses)
+    set_aside = np.zeros(rows.Y.shape, dtype=bool)
+    likelihood = options.network.likelihood if len(rows.X) >= tuning.OUTLIER_MIN_ROWS else None
+    if likelihood == "student" and options.kernel is not False:
+        pilot = with_student_noise(rows, inspect)
+        return Survey(pilot, set_aside, rows.X[:0], pilot.training.T[:0])
+    if likelihood != "auto":
+        pilot = inspect(rows)
+        return Survey(with_varying_noise(pilot), set_aside, rows.X[:0], pilot.training.T[:0])
+    wrong = find_wrong_inputs(rows, inspect)
+    verdict = find_outliers(others := rows.take(~wrong), inspect, n_scores)
+    pilot, dropped, residuals, *_ = verdict
+    set_aside[wrong], set_aside[~wrong], some = True, dropped, dropped.any(axis=1)
+    residuals = np.where(dropped, residuals, 0)[np.ix_(some, pilot.scales.targets.used)]
+    return Survey(with_varying_noise(pilot), set_aside, others.X[some], residuals)

@@ -5,49 +5,51 @@ PILOT_SITES = 256
 # A pilot is refitted this often with what it has learned about rows with missing inputs.
 HOLE_ROUNDS = 2
 
-# A warp must lower the logarithm of the held-out error by this over the root of the sites, which
-# is about two standard errors. Its own risk is a wild extrapolation, which that error hardly shows.
+# Logarithms must gain this much log evidence times the root of the sites, which is about two
+# standard errors. Their own risk is a wild extrapolation, which held-out scores hardly show.
 WARP_HANDICAP = 1.5
-# Getting rows closer than this share of the spread earns a warp nothing more.
-NEGLIGIBLE_LOSS = 1e-3
 
 # A column may be rounding error if it is at most this many roundings of the largest one.
 ROUNDINGS = 100.0
-# Principal components are uncorrelated to within this, even in single precision.
-UNCORRELATED = 1e-4
+# Whitened components have a variance of 1 and no correlations, to this, even in single precision.
+WHITE = 1e-4
 # Log evidence by which a finding counts as shown: odds of 20 to 1.
 CLEAR_EVIDENCE = 3.0
 
-# Fewer rows cannot show that one of them is a slip.
+# Fewer rows cannot show that one of them is an outlier.
 OUTLIER_MIN_ROWS = 10
-# Slips are rare. More misses than this share, or this count on few rows, are the target's nature.
-MOST_SLIPS = 0.05
-MOST_SLIPS_ON_FEW_ROWS = 2
-# A miss of this many typical misses is worth a refit without it.
-SUSPICIOUS = 5.0
-# A slip misses by this many of the pilot's standard deviations, and by this many times the worst
-# miss among the other rows.
+# A value is a suspect at this many median residuals, or this many median distances from the median.
+SUSPICIOUS = 4.5
+FAR_FROM_MEDIAN = 20.0
+# A huge outlier hides smaller ones, so suspects are sought this often.
+OUTLIER_ROUNDS = 4
+# An outlier is off by this many of the pilot's standard deviations, and by this many times the
+# root mean square of the other residuals. The evidence must favour that by this much.
 GROSS_SIGMAS = 6.0
-GROSS_RATIO = 4.0
-# On this many rows the ratio doubles, since the worst of few misses says little about the next.
-UNSURE_ROWS = 15
-# A row with a hole is missed as expected if its squared miss is within this many of its variances.
-HOLE_MISS = 6.0
-# A miss of less than this share of the target's spread does little harm even to an exact fit.
-SMALLEST_SLIP = 0.1
-# A miss is real if one of the nearest rows is suspicious in the same direction, by this share of
-# it. The flank of a narrow peak is that low.
-NEIGHBOURS = 3
-SUPPORT = 0.02
+GROSS_RATIO = 8.0
+OUTLIER_LOG_ODDS = 12.0
+# An error of less than this share of the target's spread does little harm even to an exact fit.
+SMALLEST_OUTLIER = 0.1
+# A suspect belongs to a cluster if the others predict this share of it.
+SUPPORT = 0.12
+# A pilot that leaves this share of the variance has found nothing.
+UNEXPLAINED = 0.9
 # A wild input is a distant run if its target leaves the others' range by this share of it.
 DISTANT = 0.1
+# At this many times the others' range from them, it is as likely a slip as a real run.
+EVEN_GAP = 100.0
 
-# Ridge penalties that are tried for the noise's dependence on the inputs.
-LOUDNESS_PENALTIES = (3.0, 0.3)
-# Held-out log likelihood by which noise that varies must win under "auto".
-LOUDNESS_GAIN = 5.0
-# Residuals are judged under Student's t, so that a few large ones do not make a pattern.
-LOUDNESS_DOF = 6.0
+# Ridge penalties that are tried for the noise's dependence on the inputs, and the fit's tolerance.
+VARIANCE_PENALTIES = (3.0, 0.3, 0.03)
+TOLERANCE = 1e-6
+# Log evidence by which noise that varies must win under "auto".
+VARYING_GAIN = 5.0
+# Rows are reweighted only for errors above this share of the target's spread, and only if that lets
+# the held-out RMSE grow by less than this factor, which chance can give.
+LEAST_NOISE = 0.02
+TOLERATED_GROWTH = 1.1
+# Rounds of fitting a pilot and reweighting the rows: for noise that varies, and for Student's t.
+REWEIGHTINGS = 3
 # Rows that are enough to fit a noise level or a tail.
 RESIDUAL_ROWS = 3000
 
@@ -60,19 +62,16 @@ SURPRISE = 10.0
 
 # kernel="auto" adds processes while sites squared times outputs stay within this.
 KERNEL_CELLS = 2000**2
-# Outputs from which one with missing cells may borrow.
-LENDERS = 2
+# Outputs whose predictions may be further inputs for one with missing cells.
+AUXILIARIES = 2
 # A member's share goes as its held-out error to minus a power, which is this times the root of the
 # sites, as the error gets more certain. The cap keeps near-equal members, whose average is better.
-SHARPNESS = 2.0
-MAX_SHARPNESS = 16.0
-# On this many sites a process is judged half by its refits and half by its plain leave-one-out.
-# The latter is optimistic, but on fewer sites the refits' error is mostly chance.
-REFIT_TRUST_SITES = 20
-# With many inputs for each site, a flexible member often scores well by luck. So the linear one is
-# let off this much log error, times the square of the inputs after the first per site, up to a cap.
-LINEAR_HEAD_START = 5.0
-MAX_HEAD_START = 0.4
+INVERSE_TEMPERATURE = 2.0
+MAX_INVERSE_TEMPERATURE = 16.0
+# A process whose log evidence is this far below the best one's is not scored further.
+HOPELESS = 6.0
+# Beside the evidence, the processes' errors count with this share of that power.
+ERROR_WEIGHT = 0.2
 # A member with less than this share of the largest is dropped. Its errors can be many times larger.
 NEGLIGIBLE_SHARE = 0.1
 
@@ -80,10 +79,10 @@ NEGLIGIBLE_SHARE = 0.1
 # the committee's variance is expected to be 1, plus this over the rows.
 SELECTION_ROWS = 8.0
 # The degrees of freedom are expected to be this many above the least.
-EXTRA_DOF = 2.0
+EXTRA_DOF = 1.0
 # How far the logarithms of these two may stray. The prior's heavy tails let clear data go further.
 CALIBRATION_SPREADS = (0.3, 1.0)
-# The factor may fall to this share of the expected one. Most misses of many exact runs are smaller
+# The factor may fall to this share of the expected one. Most errors of many exact runs are smaller
 # still, but those near a kink or an edge are not, and the members' nuggets must keep some weight.
 MIN_INFLATION = 0.01
 # With fewer degrees of freedom, the standard deviation would say nothing.

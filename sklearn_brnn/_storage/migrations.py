@@ -106,12 +106,38 @@ def _from_1(old: Header, arrays: dict[str, np.ndarray]) -> Header:
     }
 
 
+def _kernel_from_2(old: dict[str, Any]) -> dict[str, Any]:
+    """One record held a trend, a stationary term, and one more for each input."""
+    rates, groups, n_inputs = old["rates"], old["groups"], old["groups"].max(initial=-1) + 1
+    scales = [(old["variance"], rates)]
+    scales += [
+        (old["additive"], rates * (groups == g) * np.sqrt(n_inputs)) for g in range(n_inputs)
+    ]
+    terms = [
+        _record("stationary", profile=old["profile"], variance=variance, inverse_lengths=own)
+        for variance, own in scales
+        if variance
+    ]
+    return _record("kernel", terms=[old | {"is": "trend"}, *terms])
+
+
 def _from_2(old: Header, arrays: dict[str, np.ndarray]) -> Header:
-    """Format 2 kept a process's inv(L), and had no nuggets, corrections, zones or library."""
+    """Format 2 kept a process's inv(L). It had no warps of its own, nuggets or corrections."""
+
+    def standardizing(centre: Any, spread: Any) -> dict[str, Any]:
+        zeros = np.zeros(np.size(centre))
+        return _record(
+            "warping", low=centre + zeros, width=spread + zeros, curvature=zeros,
+            exponential=zeros > 0, centre=zeros, spread=zeros + 1,
+        )  # fmt: skip
 
     def process(fields: dict[str, Any]) -> dict[str, Any]:
-        whitener = fields.pop("whitener")
+        whitener = fields["whitener"]
         return fields | {
+            "kernel": _kernel_from_2(fields["kernel"]),
+            "inputs": standardizing(fields["centre"], fields["spread"]),
+            "target": standardizing(fields["level"], fields["unit"]),
+            "noise_std": 0.0,
             "cholesky": solve_triangular(whitener, np.eye(len(whitener)), lower=True),
             "nugget": 0.0,
             "lenders": list(map(process, fields["lenders"])),
@@ -123,6 +149,15 @@ def _from_2(old: Header, arrays: dict[str, np.ndarray]) -> Header:
     networks["nugget"] = np.zeros(committee["shares"].shape[1])
     committee |= {"members": [networks, *map(process, processes)], "corrections": []}
     columns |= {"zones": [None] * len(columns["kinds"]), "library": None}
+    for warp in (
+        *predictive["scales"]["inputs"]["warps"],
+        *predictive["scales"]["targets"]["warps"],
+    ):
+        warp["limit"] = 700.0  # An exponential went on until it would overflow.
+    if not len(old["model"]["runs"]["X"]):
+        old["model"]["is"] = "rowless_model"
+    if predictive["shift"].any():
+        predictive["is"] = "median_predictive"
     return old | {"version": 3}
 
 

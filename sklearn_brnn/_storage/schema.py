@@ -15,8 +15,9 @@ from .._data.completion import Completion
 from .._data.logarithm import Logarithm
 from .._data.scale import Scale, Scales
 from .._data.warp import Warp
-from .._kernel.kernel import Kernel
 from .._kernel.process import Process
+from .._kernel.terms import Anova, Kernel, Stationary, Trend
+from .._kernel.warping import Warping
 from .._model import FittedModel, TrainingRecord
 from .._network.average import NetworkAverage
 from .._network.layers import Network
@@ -26,27 +27,32 @@ from .._network.weight_space import WeightPosterior
 from .._options import NetworkOptions
 from .._posterior.basis import Basis
 from .._posterior.committee import Committee
-from .._posterior.doubts import Gaps, Misgivings, Remoteness
-from .._posterior.noise import Loudness, Noise
+from .._posterior.discrepancy import Distance, Gaps, NearOutliers
+from .._posterior.noise import Noise, VarianceFunction
 from .._posterior.predictive import Predictive
 from .._report.diagnostics import Diagnostics
 from .._report.runs import Runs
+from .earlier import MedianPredictive, RowlessModel
 
 VERSION = 3
 
+_MODEL = "predictive diagnostics runs training target_names flat"
+_PREDICTIVE = (
+    "columns scales completion committee doubts=discrepancies noise inflation dof shift bounds "
+    "basis"
+)
 # Each field is "stored name=attribute", or one word while the two agree.
 SCHEMA: dict[str, tuple[type, str]] = {
-    "model": (FittedModel, "predictive diagnostics runs training target_names flat"),
-    "predictive": (
-        Predictive,
-        "columns scales completion committee doubts noise inflation dof shift bounds basis",
-    ),
+    "model": (FittedModel, _MODEL),
+    "rowless_model": (RowlessModel, _MODEL),
+    "predictive": (Predictive, _PREDICTIVE),
+    "median_predictive": (MedianPredictive, _PREDICTIVE),
     "basis": (Basis, "loadings omitted scatter unexplained leverage"),
     "columns": (Columns, "kinds levels zones library"),
     "scales": (Scales, "inputs targets"),
     "scale": (Scale, "used warps centre spread"),
     "identity": (Warp, ""),
-    "logarithm": (Logarithm, "sign floor resolution"),
+    "logarithm": (Logarithm, "sign floor resolution limit"),
     "completion": (Completion, "donors loadings unique movable"),
     "committee": (Committee, "members shares corrections"),
     "networks": (NetworkAverage, "layout=network weights shares posteriors nugget"),
@@ -55,14 +61,18 @@ SCHEMA: dict[str, tuple[type, str]] = {
     "sample_posterior": (SamplePosterior, "inputs alpha whitener"),
     "process": (
         Process,
-        "output kernel centre spread level unit sites weights cholesky nugget lenders",
+        "output kernel inputs target noise_std sites weights cholesky nugget lenders=auxiliaries",
     ),
-    "kernel": (Kernel, "profile rates variance groups additive linear square product limit"),
+    "kernel": (Kernel, "terms"),
+    "stationary": (Stationary, "profile variance inverse_lengths"),
+    "anova": (Anova, "profile variance inverse_lengths groups shares"),
+    "trend": (Trend, "linear square product limit"),
+    "warping": (Warping, "low width curvature exponential centre spread"),
     "gaps": (Gaps, "low high starts ends weights between beyond knee"),
-    "remoteness": (Remoteness, "metric sites reach knee weights"),
-    "misgivings": (Misgivings, "metric rows radii squared_misses"),
-    "noise": (Noise, "variance loudness stated weight_unit typical_weight"),
-    "loudness": (Loudness, "low high coefs"),
+    "remoteness": (Distance, "metric sites reach knee weights"),
+    "misgivings": (NearOutliers, "metric rows radii squared_misses=squared_residuals"),
+    "noise": (Noise, "variance loudness=function stated weight_unit typical_weight"),
+    "loudness": (VarianceFunction, "low high coefs"),
     "diagnostics": (
         Diagnostics,
         "noise_std train_rmse loo_rmse importances input_range has_holes loo_predictions "

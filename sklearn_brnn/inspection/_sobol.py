@@ -67,7 +67,7 @@ def sobol_indices(
         draws = surrogate.draws(read, targets[chosen], DRAWS, seed)
         misses.append(_indices(draws, points) - centre[..., chosen, None])
     miss = np.concatenate(misses, axis=2) + error[..., None] * rng.standard_t(DESIGNS - 1, DRAWS)
-    miss += _unpredicted(surrogate.regressor)[:, None] / 2 * rng.standard_normal(DRAWS)
+    miss += _unpredicted(surrogate.regressor)[:, None] * rng.standard_normal(DRAWS)
     # Every draw gives an idle input some effect. A symmetric interval still reaches zero.
     reach = np.quantile(np.abs(miss), confidence, axis=-1)
 

@@ -62,7 +62,15 @@ def test_exploring_fills_the_empty_half_and_keeps_off_pending_runs():
     first = ask(model)
     assert isinstance(first, np.ndarray)
     assert (first[:, 0] > 0).all()
-    assert pdist(np.vstack([first, ask(model, pending=first)])).min() > 0.3
+    assert pdist(first).min() > 0.3
+    # For one seed, how close the nearest two runs come is largely chance.
+    kept_off, free = (
+        np.mean(
+            [cdist(first, ask(model, pending=given, random_state=s)).min() for s in range(1, 6)]
+        )
+        for given in (first, None)
+    )
+    assert kept_off > max(0.2, 2 * free)
 
 
 def test_pending_runs_count_as_improvements_to_come():

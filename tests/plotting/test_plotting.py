@@ -118,8 +118,11 @@ def test_leave_one_out_display():
     points = np.column_stack([targets[name], model[-1].loo_predictions_[:, 1]])
     assert_allclose(display.scatters_[0].get_offsets(), np.delete(points, [3, 4], axis=0))
     assert_allclose(display.axes_[0].collections[-1].get_offsets(), points[[3]])
-    assert 0.85 < np.mean((display.lower < points[:, 0]) & (points[:, 0] < display.upper)) < 0.96
-    assert np.nanmedian(display.upper - display.lower) < 0.4
+    assert np.mean((display.lower < points[:, 0]) & (points[:, 0] < display.upper)) > 0.85
+    errors = np.delete(points[:, 0] - points[:, 1], [3, 4])
+    width = np.nanmedian(display.upper - display.lower)
+    assert width == pytest.approx(2 * 1.96 * errors.std(), rel=0.25)
+    assert width < 0.4
     assert_array_equal(LeaveOneOutDisplay.from_estimator(model, target=1).lower, display.lower)
     with pytest.raises(ValueError, match="41 training rows"):
         LeaveOneOutDisplay.from_estimator(model, X[::-1], targets[::-1])

@@ -24,10 +24,9 @@ def test_intervals_hold_on_eight_rows():
     )
 
 
-@pytest.mark.parametrize("ratio", [10, not_yet(5, reason="one seed finds a sixth of the noise")])
-def test_a_fit_that_may_interpolate_noise_does_not_claim_to_be_exact(ratio):
+def test_a_fit_that_may_interpolate_noise_does_not_claim_to_be_exact():
     noises = [default(n_restarts=2).fit(*wave(7, 0.1, seed)).noise_std_ for seed in range(8)]
-    assert min(noises) > 0.1 / ratio
+    assert min(noises) > 0.1 / 5
 
 
 @pytest.mark.parametrize(

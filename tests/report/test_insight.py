@@ -32,13 +32,15 @@ def test_gradient_equals_central_differences(hidden, activation, log_scale):
     assert_allclose(model.predict_gradient(X) * units / sizes, central / sizes, atol=1e-6)
 
 
-def test_the_committees_gradient_holds_through_holes_bounds_and_loans():
+def test_the_committees_gradient_holds_through_holes_bounds_and_auxiliary_outputs():
     X, y = wave(60, n_inputs=3)
     X[:, 2] += X[:, 0]
-    Y = np.column_stack([np.minimum(y, 0.8), 2 * y + X[:, 1] ** 2])
+    Y = np.column_stack([np.minimum(y, 0.8), 2 * np.minimum(y, 0.8) + X[:, 1] / 2])
     Y[15:, 1] = X[::7, 0] = np.nan
     model = default(target_bounds=[(None, 0.8), None]).fit(X, Y)
-    assert any(getattr(each, "lenders", ()) for each in model._model.predictive.committee.members)
+    assert any(
+        getattr(each, "auxiliaries", ()) for each in model._model.predictive.committee.members
+    )
     assert (model.predict(X) == 0.8).any()
     assert_allclose(model.predict_gradient(X), central_differences(model.predict, X), atol=1e-4)
 

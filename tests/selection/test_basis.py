@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sklearn_brnn import load, save
-from sklearn_brnn._data.shapes import common_spreads, filled, leading_shapes, misses_by_others
+from sklearn_brnn._data.shapes import common_spreads, filled, leading_shapes, residuals_by_others
 from sklearn_brnn._data.training import folds
 from sklearn_brnn._selection import rank
 from sklearn_brnn.export import to_source
@@ -52,7 +52,7 @@ def test_shapes_are_the_singular_vectors(seed, shape):
 
 
 def test_misses_are_those_of_leaving_each_cell_out():
-    misses, count = misses_by_others(Y, 6)
+    misses, count = residuals_by_others(Y, 6)
     out = folds(len(Y))[0]
     mean, row = Y[~out].mean(axis=0), out.argmax()
     shapes = np.linalg.svd(Y[~out] - mean)[2][:count]
@@ -126,7 +126,7 @@ def test_missing_cells_and_curves_that_stop_early():
 def test_a_wrong_run_does_not_bend_the_shapes():
     model = fit(Y * np.where(np.arange(len(Y)) == 7, 30, 1)[:, None])
     assert np.flatnonzero(model.outliers_).tolist() == [7]
-    assert error(model) < 1.2 * error(noisy())
+    assert error(model) < 1.05 * error(fit(np.delete(Y, 7, axis=0), np.delete(X, 7, axis=0)))
 
 
 def test_a_small_ripple_on_one_curve_is_no_slip():
@@ -190,3 +190,11 @@ def test_stated_noise_and_bounds():
     assert n_outputs(model) < 12
     assert np.median(model.noise_std_) == pytest.approx(0.05, rel=0.05)
     assert model.predict_interval(NEW)[0].min() == -0.3
+
+
+def test_the_tail_of_a_decay_is_as_accurate_as_its_start():
+    def decays(X):
+        return (2 + X[:, :1]) * np.exp(-np.linspace(0, 12, 30) * (0.4 + X[:, 1:]))
+
+    noisy = decays(X) * np.exp(0.02 * np.random.default_rng(0).standard_normal((len(X), 30)))
+    assert np.median(np.abs(fit(noisy).predict(NEW) / decays(NEW) - 1), axis=0).max() < 0.02

@@ -13,7 +13,7 @@ from sklearn.preprocessing import PolynomialFeatures
 from sklearn_brnn._data.training import HeldOut
 from sklearn_brnn._selection.shares import Candidate, shares_by_error
 
-from ..helpers import BOTH_KINDS, default, not_yet, rmse, truth, wave
+from ..helpers import BOTH_KINDS, default, rmse, truth, wave
 
 
 def test_ten_exact_runs_of_a_wavy_function_are_signal():
@@ -25,8 +25,7 @@ def test_ten_exact_runs_of_a_wavy_function_are_signal():
     assert rmse(model.predict(grid[:, None]), forrester(grid)) < 0.6
 
 
-@pytest.mark.parametrize("ratio", [1.5, not_yet(1.3, reason="the ratio is 1.43")])
-def test_a_response_surface_design_is_fitted_as_well_as_by_a_quadratic(ratio):
+def test_a_response_surface_design_is_fitted_as_well_as_by_a_quadratic():
     def dome(X):
         return 5 + X @ [1, -2, 0.5] - X**2 @ [3, 1, 2] + X[:, 1] * X[:, 2]
 
@@ -39,7 +38,7 @@ def test_a_response_surface_design_is_fitted_as_well_as_by_a_quadratic(ratio):
         models = default(), make_pipeline(PolynomialFeatures(2), LinearRegression())
         errors.append([rmse(model.fit(X, y).predict(grid), dome(grid)) for model in models])
     ours, quadratic = np.mean(errors, axis=0)
-    assert ours < ratio * quadratic
+    assert ours < 1.3 * quadratic
 
 
 def test_a_sum_of_curves_is_learned_from_few_runs_per_input():
@@ -121,7 +120,7 @@ def test_an_unrelated_output_costs_nothing():
         Y = np.column_stack([np.cos(5 * X[:, 1]), np.where(np.arange(60) < 20, y, np.nan)])
         together, alone = default().fit(X, Y), default().fit(X[:20], y[:20])
         members = together._model.predictive.committee.members
-        assert not any(member.lenders for member in members[1:] if member.output == 1)
+        assert not any(member.auxiliaries for member in members[1:] if member.output == 1)
         predictions = np.column_stack([together.predict(new)[:, 1], alone.predict(new)])
         errors.append(rmse(predictions, truth(new)[:, None]))
     assert np.divide(*np.mean(errors, axis=0)) < 1.15
@@ -138,12 +137,12 @@ def test_a_noisy_plane_is_fitted_about_as_well_as_by_least_squares():
     assert np.divide(*np.mean(errors, axis=0)) < 1.1
 
 
-@pytest.mark.parametrize(("n_sites", "winner"), [(8, 0), (100, 1)])
-def test_refits_decide_the_shares_only_on_enough_sites(n_sites, winner):
-    ones = np.ones((n_sites, 1))
-    training = SimpleNamespace(T=0 * ones, factor=ones, known=0 * ones, groups=np.arange(1))
+@pytest.mark.parametrize(("network_error", "winner"), [(0.5, 0), (2.0, 2)])
+def test_processes_share_by_evidence_and_meet_the_networks_by_error(network_error, winner):
+    ones = np.ones((30, 1))
+    training = SimpleNamespace(T=0 * ones, factor=ones, known=0 * ones)
     candidates = [
-        Candidate(SimpleNamespace(outputs=[0]), HeldOut(refitted * ones, *[None] * 3), plain * ones)
-        for refitted, plain in [(2.0, 0.3), (1.0, 1.0)]
+        Candidate(SimpleNamespace(outputs=[0]), HeldOut(error * ones, *[None] * 3), evidence)
+        for error, evidence in [(network_error, -np.inf), (0.9, -20.0), (1.0, -15.0)]
     ]
     assert shares_by_error(training, candidates)[winner] > 0.9

@@ -1,18 +1,21 @@
 """Slips are set aside, and real rows are not."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from sklearn_brnn._selection.pilot import Pilot
+from sklearn_brnn._selection import outliers
 
 from ..helpers import (
+    BOTH_KINDS,
     coverage,
+    curves,
     default,
     error_on_wave,
-    not_yet,
     power_laws,
     quick,
+    rmse,
     truth,
     wave,
 )
@@ -61,7 +64,7 @@ def test_a_distant_row_that_fits_is_kept():
     assert model.predict(X[-1:])[0] == pytest.approx(25, rel=0.01)
 
 
-@pytest.mark.parametrize("build", [quick, not_yet(default, reason="processes stay Gaussian")])
+@BOTH_KINDS
 def test_student_resists_heavy_tails(build):
     X = wave(200)[0]
     y = truth(X) + 0.03 * np.random.default_rng(1).standard_t(1.5, 200)
@@ -157,16 +160,11 @@ def test_a_small_miss_of_an_exact_fit_is_kept():
 
 
 def test_a_long_table_is_piloted_again_only_for_a_miss_that_stands_apart(monkeypatch):
-    X, refits, with_rows = wave(4000)[0], [], Pilot.with_rows
+    X, pilots, judge = wave(4000)[0], [], outliers._judge
     y = truth(X) + 0.05 * np.random.default_rng(1).standard_t(5, 4000)
-
-    def counted(pilot, rows):
-        refits.append(len(rows.X))
-        return with_rows(pilot, rows)
-
-    monkeypatch.setattr(Pilot, "with_rows", counted)
+    monkeypatch.setattr(outliers, "_judge", lambda *given: pilots.append(1) or judge(*given))
     assert not quick(tol=0.5).fit(X, y).outliers_.any()
-    assert max(refits) < 1000
+    assert len(pilots) == 1
     y[[3, 900]] += 9
     assert np.flatnonzero(quick(tol=0.5).fit(X, y).outliers_).tolist() == [3, 900]
 
@@ -176,3 +174,85 @@ def test_a_slip_in_an_input_that_a_logarithm_would_hide():
     y = X[:, 0] ** 2.5 / X[:, 1]
     X[4, 0] = 25
     assert np.flatnonzero(default().fit(X, y).outliers_).tolist() == [4]
+
+
+SLIPS = {
+    "a hundred times": lambda y: 100 * y,
+    "a tenth": lambda y: y / 10,
+    "a penalty": lambda y: 1e9,
+    "a code": lambda y: -99,
+    "an offset": lambda y: y + 3 * (-1) ** np.arange(len(y)),
+}
+
+
+@pytest.mark.parametrize("count", [4, 10])
+@pytest.mark.parametrize("slip", SLIPS)
+def test_there_is_no_cap_on_the_outliers(slip, count):
+    X, y = wave(60, seed=count)
+    y += 4
+    y[:count] = SLIPS[slip](y[:count])
+    model = default().fit(X, y)
+    assert np.flatnonzero(model.outliers_).tolist() == list(range(count))
+    assert_allclose(model.predict(X), default().fit(X[count:], y[count:]).predict(X), atol=1e-6)
+
+
+def test_a_penalty_for_a_whole_region_of_failures_is_a_code():
+    X, y = wave(50)
+    failed = X[:, 0] > 0.5
+    assert_array_equal(default().fit(X, np.where(failed, 1e6, y)).outliers_, failed)
+
+
+def test_an_outlier_costs_its_cell_and_not_its_row():
+    X, y = wave(40, 0.02)
+    Y = np.column_stack([y, X[:, 0] * X[:, 1] + 0.02 * wave(40, seed=1)[0][:, 0]])
+    wrong, holed = Y.copy(), Y.copy()
+    wrong[[3, 8], [0, 1]], holed[[3, 8], [0, 1]] = [50, -70], np.nan
+    model, expected = default().fit(X, wrong), default().fit(X, holed)
+    assert np.flatnonzero(model.outliers_).tolist() == [3, 8]
+    assert_allclose(model.predict(X), expected.predict(X), atol=1e-9)
+    assert_allclose(model.noise_std_, expected.noise_std_)
+    assert_array_equal(model.y_train_, wrong)
+    lower, upper = model.predict_interval(X[[3]])
+    assert upper[0, 0] - lower[0, 0] > 50 > 0.2 > upper[0, 1] - lower[0, 1]
+
+
+def test_dropouts_in_curves_cost_their_cells():
+    (X, Y), (new, exact) = curves(30, 0.01), curves(100, seed=1)
+    clean = rmse(default(n_restarts=2).fit(X, Y).predict(new), exact).mean()
+    Y[[0, 0, 1, 2, 3, 4], [5, 6, 0, 23, 11, 17]] = [-999, -999, -999, 9999, 80, -999]
+    model = default(n_restarts=2).fit(X, Y)
+    assert np.flatnonzero(model.outliers_).tolist() == list(range(5))
+    assert rmse(model.predict(new), exact).mean() < 1.2 * clean
+
+
+@pytest.mark.parametrize("n_rows", [1, 3])
+def test_a_row_of_codes_is_no_distant_run(n_rows):
+    X, y = wave(50)
+    X[:n_rows], y[:n_rows] = 9999, 9999
+    assert np.flatnonzero(default().fit(X, y).outliers_).tolist() == list(range(n_rows))
+
+
+@pytest.mark.parametrize("runs", [1, 2])
+@pytest.mark.parametrize("encode", [lambda frame: frame, pd.get_dummies])
+def test_the_only_runs_of_a_level_are_kept(encode, runs):
+    X, y = wave(40)
+    resin = np.where(np.arange(40) < runs, "new", np.tile(["old", "usual"], 20))
+    frame = encode(pd.DataFrame(X, columns=["heat", "time"]).assign(resin=resin))
+    model = default().fit(frame, y - 6 * (resin == "new"))
+    assert not model.outliers_.any()
+    assert model.predict(frame[:1])[0] == pytest.approx(y[0] - 6, abs=0.3)
+
+
+@pytest.mark.parametrize("late", [[36], [36, 120], [72, 72]])
+def test_late_samples_are_kept(late):
+    hours = np.r_[np.linspace(0, 8, 18), late]
+    y = 5 * (1 - np.exp(-hours / 3)) + 0.1 * np.random.default_rng(0).standard_normal(len(hours))
+    model = default().fit(hours[:, None], y)
+    assert not model.outliers_.any()
+    assert model.predict([[late[0]]])[0] == pytest.approx(5, abs=0.3)
+
+
+def test_the_top_of_a_steep_corner_is_kept():
+    X = np.vstack([np.full(3, 0.12), np.random.default_rng(0).random((19, 3))])
+    y = (0.3 + X.sum(axis=1)) ** -3 + 0.01 * np.random.default_rng(1).standard_normal(20)
+    assert not default().fit(X, y).outliers_.any()

@@ -190,7 +190,7 @@ def test_completion_is_gaussian_conditioning(seed):
 
 @pytest.mark.parametrize(
     ("build", "n_seen"),
-    [(mixed, 2), (mixed, 4), (default, 2), not_yet(default, 4, reason="the error is 0.051")],
+    [(mixed, 2), (mixed, 4), (default, 2), not_yet(default, 4, reason="the std is 0.17")],
 )
 def test_a_column_that_is_nearly_empty_does_no_harm(build, n_seen):
     X, y = wave(360, n_inputs=3)

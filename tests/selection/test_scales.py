@@ -140,3 +140,47 @@ def test_a_power_law_keeps_its_logarithm_with_holes():
     y = X.prod(axis=1)
     holed = np.where(rng.random((60, 4)) < 0.15, np.nan, X[:60])
     assert np.median(np.abs(default().fit(holed, y[:60]).predict(X) / y - 1)) < 0.005
+
+
+@pytest.mark.parametrize("order", [[0, 1, 2], [2, 0, 1]])
+def test_a_faint_input_beside_uncorrelated_ones_is_read_in_any_order(order):
+    X, y = wave(40, n_inputs=3)
+    X[:, :2] = PCA().fit_transform(X[:, :2])
+    assert default().fit(X[:, order], y)._model.used_inputs.all()
+
+
+@BOTH_KINDS
+def test_a_reading_just_across_zero_keeps_the_logarithm(build):
+    X, Y = power_laws(360)
+    y = Y[:, 0] * np.where(Y[:, 0] <= np.sort(Y[:60, 0])[1], -1, 1)
+    model = build().fit(X[:60], y[:60])
+    assert model.log_targets_.all()
+    assert np.median(np.abs(model.predict(X[60:]) / Y[60:, 0] - 1)) < 0.01
+
+
+@BOTH_KINDS
+def test_the_function_of_a_logged_target_is_what_predict_estimates(build):
+    X, new = wave(250)[0], wave(40, seed=1)[0]
+    y = np.exp(2 * X[:, 0] + 0.8 * np.random.default_rng(1).standard_normal(250))
+    model = build().fit(X, y)
+    (lower, upper), mean = model.predict_interval(new, 0.1, False), model.predict(new)
+    assert model.log_targets_.all()
+    assert np.all((lower < mean) & (mean < upper))
+    assert np.mean(model.sample_y(new, 2000).mean(axis=1) / mean) == pytest.approx(1, abs=0.03)
+    noisy = model.sample_y(new, 2000, include_noise=True)
+    assert np.median(noisy.mean(axis=1) / mean) == pytest.approx(1, abs=0.15)
+
+
+def test_a_logged_target_goes_on_straight_far_beyond_its_data():
+    X = wave(40)[0]
+    model = default().fit(X, np.exp(4 * X[:, 0] + 0.05 * wave(40, seed=1)[0][:, 0]))
+    assert model.log_targets_.all()
+    assert model.predict([[1.3, 0]])[0] == pytest.approx(np.exp(5.2), rel=0.2)
+    assert model.predict_interval([[30, 0]])[1] < 1e6
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_yields_at_a_detection_limit_get_no_bound_in_the_hundreds(seed):
+    X, y = wave(80, 0.25, seed, n_inputs=4)
+    model = default().fit(X, np.maximum(100 / (1 + np.exp(1 - 4 * y)), 1))
+    assert model.predict_interval(wave(300, seed=9, n_inputs=4)[0])[1].max() < 200

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from ..helpers import BOTH_KINDS, coverage, default, truth, wave
+from ..helpers import BOTH_KINDS, coverage, default, rmse, truth, wave
 
 PROFILES = {
     "rising": lambda X: 0.02 + 0.1 * (X[:, 1] + 1) ** 2,
@@ -38,3 +38,15 @@ def test_a_shared_noise_is_the_same_share_of_each_targets_spread():
     Y = np.column_stack([y, 100 * X[:, 0] ** 2])
     noise = default(noise="shared", log_scale=None).fit(X, Y).noise_std_ / Y.std(axis=0)
     assert noise[0] == pytest.approx(noise[1])
+
+
+@BOTH_KINDS
+@pytest.mark.parametrize("n_rows", [80, 400])
+def test_a_noisy_region_does_not_spoil_a_quiet_one(build, n_rows):
+    X, new = wave(n_rows)[0], wave(300, seed=1)[0] * [1, 0.5] + [0, 0.5]
+    sigma = np.where(X[:, 1] < -0.3, 0.8, 0.01)
+    y = truth(X) + sigma * np.random.default_rng(1).standard_normal(n_rows)
+    models = build().fit(X, y), build().fit(X, y, sigma**-2), build(noise="per_output").fit(X, y)
+    ours, weighted, constant = (rmse(model.predict(new), truth(new)) for model in models)
+    assert ours < 3 * weighted < constant
+    assert not models[0].outliers_.any()

@@ -1,21 +1,22 @@
-"""Uncertainty that the members cannot see: where there were no runs, and where one was set aside.
+"""Model discrepancy: where there were no runs, and where a value was set aside.
 
 A member's variance takes its form as given. So it is too sure between the levels of a factorial
-design or off the axes of a one-at-a-time design, and it levels off far from the data. Each doubt
+design or off the axes of a one-at-a-time design, and it levels off far from the data. Each term
 gives a variance as (rows, outputs), and is zero at the training rows.
 """
 
+from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from .._blocks import by_blocks
-from .._data.training import thinned
+from .._data.training import TrainingSet, thinned
 from . import tuning
 
 
-class Doubt(Protocol):
+class Discrepancy(Protocol):
     def variance(self, Z: np.ndarray) -> np.ndarray: ...
 
 
@@ -38,12 +39,12 @@ class Gaps(NamedTuple):
     def variance(self, Z: np.ndarray) -> np.ndarray:
         span = self.high - self.low
         outside = (np.maximum(self.low - Z, 0) + np.maximum(Z - self.high, 0)) / span
-        doubt = self.beyond * _soft_onset(outside, self.knee)
+        std = self.beyond * _soft_onset(outside, self.knee)
         for start, end in zip(self.starts, self.ends, strict=True):
             # An arch over the gap, as high as the 4th power of its share of the range.
             arch = 4 * np.maximum(Z - start, 0) * np.maximum(end - Z, 0) / span**2
-            doubt += self.between * arch * ((end - start) / span) ** 2
-        return doubt**2 @ self.weights.T
+            std += self.between * arch * ((end - start) / span) ** 2
+        return std**2 @ self.weights.T
 
 
 def find_gaps(Z: np.ndarray, weights: np.ndarray) -> Gaps:
@@ -65,7 +66,7 @@ def _to_nearest(rows: np.ndarray, sites: np.ndarray) -> np.ndarray:
     return np.linalg.norm(rows - sites[nearness.argmax(axis=1)], axis=1)
 
 
-class Remoteness(NamedTuple):
+class Distance(NamedTuple):
     """Grows with the distance to the nearest site, once that passes `reach`.
 
     `metric` multiplies the features, and `sites` have been multiplied by it.
@@ -82,7 +83,7 @@ class Remoteness(NamedTuple):
         return np.outer(_soft_onset(excess, self.knee) ** 2, self.weights)
 
 
-def find_remoteness(Z: np.ndarray, metric: np.ndarray, target_variance: np.ndarray) -> Remoteness:
+def find_distance(Z: np.ndarray, metric: np.ndarray, target_variance: np.ndarray) -> Distance:
     """A long table is thinned to a few sites, and to more until all its rows are within reach."""
 
     def distances(rows: np.ndarray) -> np.ndarray:
@@ -95,11 +96,11 @@ def find_remoteness(Z: np.ndarray, metric: np.ndarray, target_variance: np.ndarr
     while len(Z := Z[(by_blocks(distances, Z) > reach) & ~chosen]):
         chosen = thinned(len(Z), tuning.REFERENCE_SITES)
         sites = np.vstack([sites, newest := np.unique(Z[chosen] * metric, axis=0)])
-    return Remoteness(metric, sites, reach, tuning.REMOTE_KNEE, tuning.REMOTE**2 * target_variance)
+    return Distance(metric, sites, reach, tuning.REMOTE_KNEE, tuning.REMOTE**2 * target_variance)
 
 
-class Misgivings(NamedTuple):
-    """A row that was set aside may be real, so the doubt there is as large as its miss.
+class NearOutliers(NamedTuple):
+    """A row that was set aside may be real, so the std there is as large as its residual.
 
     It falls to zero at `radii`, the distances to the nearest sites that were kept.
     """
@@ -107,18 +108,23 @@ class Misgivings(NamedTuple):
     metric: np.ndarray
     rows: np.ndarray
     radii: np.ndarray
-    squared_misses: np.ndarray
+    squared_residuals: np.ndarray
 
     def variance(self, Z: np.ndarray) -> np.ndarray:
         closeness = np.maximum(1 - (cdist(Z * self.metric, self.rows) / self.radii) ** 2, 0)
-        return closeness**2 @ self.squared_misses
+        return closeness**2 @ self.squared_residuals
 
 
-def find_misgivings(
-    Z: np.ndarray, metric: np.ndarray, set_aside: np.ndarray, misses: np.ndarray
-) -> Misgivings:
-    rows = set_aside * metric
-    radii = np.array([cdist(row[None], Z, w=metric**2).min() for row in set_aside])
+def near_outliers(
+    training: TrainingSet, metric: np.ndarray, outliers: np.ndarray, residuals: np.ndarray
+) -> NearOutliers:
+    """One entry for each cell of `residuals` that is not zero."""
+    rows, outputs = np.nonzero(residuals)
+    radii = np.zeros(len(rows))
+    for output in np.unique(outputs):
+        sites, own = training.Z[~np.isnan(training.T[:, output])] * metric, outputs == output
+        radii[own] = by_blocks(partial(_to_nearest, sites=sites), outliers[rows[own]] * metric)
+    squares = residuals[rows] ** 2 * np.eye(residuals.shape[1])[outputs]
     # Beside other readings of the same inputs, a lone one is no sign of a feature.
     alone = radii > 1e-6
-    return Misgivings(metric, rows[alone], radii[alone], np.nan_to_num(misses[alone]) ** 2)
+    return NearOutliers(metric, outliers[rows[alone]] * metric, radii[alone], squares[alone])

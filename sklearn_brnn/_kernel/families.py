@@ -1,0 +1,124 @@
+"""The families of processes, and the priors on their hyperparameters."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from . import tuning
+from .prior import Hyperparameters, Normal, Prior
+from .sample import AUXILIARY, Sample
+from .terms import Anova, Derivatives, Kernel, Stationary, Trend
+
+TRENDS = ("linear", "square", "product")
+
+
+class Family(NamedTuple):
+    """Processes of one form. Without a stationary term, what is left is ridge regression.
+
+    `stationary` names that term's profile. `rough` is the prior on a further, Matern 3/2 term.
+    `noise_power` keeps the noise from collapsing. `bends` is the spread of the warps' curvatures.
+    """
+
+    stationary: str | None
+    anova: bool = False
+    rough: Normal | None = None
+    trends: tuple[str, ...] = TRENDS
+    noise_power: float = 0.5
+    bends: float = 0.0
+
+    def prior(self, sample: Sample) -> Prior:
+        """Hyperparameters are logarithms, but for the curvatures and the shares' logits."""
+        n_inputs = sample.n_groups
+        priors = dict.fromkeys(self.trends, Normal(*tuning.TREND_PRIOR))
+        priors |= {
+            "noise": Normal(0, np.inf, 0, (np.log(tuning.MIN_NOISE), tuning.VARIANCE_BOUNDS[1]))
+        }
+        if sample.within.any():
+            priors["kappa"] = priors["noise"]
+        if self.stationary and n_inputs:
+            anova = self.anova and 1 < n_inputs <= tuning.MAX_ANOVA_INPUTS
+            # Two typical rows are then still correlated.
+            usual = np.full(n_inputs, np.log(n_inputs) / (4 if anova else 2))
+            priors["lengths"] = Normal(usual, *tuning.LENGTH_PRIOR)
+            priors["variance"] = Normal(0.5 * anova, 2)
+            if anova:
+                priors["shares"] = Normal(np.zeros(n_inputs), *tuning.SHARE_PRIOR)
+            if self.rough:
+                priors |= {"rough": self.rough, "roughness": Normal(1, 1)}
+        limits = -tuning.MAX_CURVATURE, tuning.MAX_CURVATURE
+        if self.bends and sample.inputs.free.any() and n_inputs <= tuning.MAX_ANOVA_INPUTS:
+            priors["inputs"] = Normal(np.zeros(sample.inputs.free.sum()), self.bends, 0, limits)
+        if self.bends and sample.target.free[0]:
+            priors["target"] = Normal(0, self.bends, 0, limits)
+        # Noise that replicates have measured cannot collapse, and stated noise is not inferred.
+        power = self.noise_power * (sample.factor.any() and "kappa" not in priors)
+        return Prior(priors, power, sample.within_dof)
+
+    def kernel(self, given: Hyperparameters, sample: Sample) -> Kernel:
+        value = {
+            name: np.exp(given[name][0]) if name in given else 0.0
+            for name in (*TRENDS, "variance", "rough", "roughness")
+        }
+        inverse = np.exp(-given.get("lengths", np.zeros(sample.n_groups)))
+        # The trend weighs the inputs as the stationary term does, so an idle one is idle in both.
+        inverse = np.append(inverse, 0)
+        weights, inverse = (
+            (inverse**2 / (inverse @ inverse or 1))[sample.groups],
+            inverse[sample.groups],
+        )
+        terms: list[Stationary | Trend] = [
+            Trend(
+                np.where(sample.groups == AUXILIARY, 1.0, value["linear"] * weights),
+                value["square"] * weights * ~sample.categorical / 2,
+                value["product"] ** 0.5 * weights,
+                tuning.TREND_LIMIT,
+            )
+        ]
+        if "shares" in given:
+            shares = expit(given["shares"])
+            terms.append(
+                Anova(str(self.stationary), value["variance"], inverse, sample.groups, shares)
+            )
+        elif "variance" in given:
+            terms.append(Stationary(str(self.stationary), value["variance"], inverse))
+        if "rough" in given:
+            terms.append(
+                Stationary("matern32", value["rough"], inverse * value["roughness"] ** 0.5)
+            )
+        return Kernel(tuple(terms))
+
+
+def kernel_gradient(
+    given: Hyperparameters, sample: Sample, derivatives: list[Derivatives]
+) -> Hyperparameters:
+    """By the hyperparameters, from the derivatives by the parameters of `Family.kernel`'s terms."""
+    trend, *stationary = (each.parameters for each in derivatives)
+    own = sample.groups != AUXILIARY
+    gradient = {name: trend[name] @ own for name in TRENDS}
+    gradient["product"] = gradient["product"] / 2
+    if not stationary:
+        return gradient
+
+    def by_input(values: np.ndarray) -> np.ndarray:
+        return np.bincount(sample.groups[own], values[own])
+
+    main, *rough = stationary
+    by_weight, weights = sum(map(by_input, trend.values())), np.exp(-2 * given["lengths"])
+    gradient["lengths"] = 2 * (np.sum(by_weight) * weights / weights.sum() - by_weight)
+    gradient["lengths"] -= sum(by_input(each["inverse_lengths"]) for each in stationary)
+    gradient["variance"] = main["variance"]
+    if "shares" in given:
+        gradient["shares"] = main["shares"] * expit(-given["shares"])
+    for each in rough:
+        gradient |= {"rough": each["variance"], "roughness": each["inverse_lengths"].sum() / 2}
+    return gradient
+
+
+PILOT = Family("matern")
+MATERN = PILOT._replace(bends=0.7)
+ANOVA = Family("gaussian", True, Normal(-5, 4), noise_power=0.3, bends=0.6)
+UNWARPED = Family("gaussian", True, noise_power=0.1)
+QUADRATIC = Family(None)
+LINEAR = Family(None, trends=("linear",))
+FAMILIES = [MATERN, ANOVA, UNWARPED, QUADRATIC, LINEAR]

@@ -1,0 +1,76 @@
+"""The prior on a process's hyperparameters, which lie in one vector, in named groups."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from . import tuning
+
+Hyperparameters = dict[str, np.ndarray]
+
+
+class Normal(NamedTuple):
+    """The prior on one group. Its members also share a level, of variance `shared`."""
+
+    mean: np.ndarray | float
+    std: float
+    shared: float = 0.0
+    bounds: tuple = tuning.VARIANCE_BOUNDS
+
+
+class Prior:
+    """The groups are normal, but for the logarithms of "noise" and "kappa", if that is one.
+
+    The noise's standard deviation has a gamma prior, whose power keeps it from collapsing. Kappa
+    has what replicates with `within_dof` degrees of freedom say of it.
+    """
+
+    def __init__(self, groups: dict[str, Normal], noise_power: float, within_dof: float) -> None:
+        means, std, shared, bounds = zip(*groups.values(), strict=True)
+        self._counts = list(map(np.size, means))
+        self._starts = np.cumsum(self._counts) - self._counts
+        pairs = zip(groups, self._starts.tolist(), self._counts, strict=True)
+        self.places = {name: slice(start, start + count) for name, start, count in pairs}
+        self.mean, self._noise_power, self._within_dof = (
+            np.hstack(means) + 0.0,
+            noise_power,
+            within_dof,
+        )
+        self._std, self._shared, self._sizes, self.bounds = (
+            np.repeat(each, self._counts, axis=0) for each in (std, shared, self._counts, bounds)
+        )
+        self._pooling = self._shared / (self._std**2 + self._sizes * self._shared)
+
+    def named(self, theta: np.ndarray) -> Hyperparameters:
+        return {name: theta[place] for name, place in self.places.items()}
+
+    def vector(self, named: Hyperparameters) -> np.ndarray:
+        """With the mean for any group that is not named."""
+        theta = self.mean.copy()
+        for name in self.places.keys() & named:
+            theta[self.places[name]] = named[name]
+        return theta
+
+    def _group_sums(self, values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values, self._starts, axis=-1).repeat(self._counts, axis=-1)
+
+    def __call__(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
+        """The log density, up to a constant, and its gradient."""
+        offsets, noise = theta - self.mean, self.places["noise"].start
+        gradient = (self._pooling * self._group_sums(offsets) - offsets) / self._std**2
+        penalty = tuning.NOISE_RATE * np.exp(theta[noise] / 2)
+        density = gradient @ offsets / 2 + self._noise_power * theta[noise] - penalty
+        gradient[noise] = self._noise_power - penalty / 2
+        if kappa := self.places.get("kappa"):
+            ratio = np.exp(-theta[kappa.start])
+            density += self._within_dof * (1 - ratio - theta[kappa.start]) / 2
+            gradient[kappa] = self._within_dof * (ratio - 1) / 2
+        return density, gradient
+
+    def root(self, values: np.ndarray) -> np.ndarray:
+        """Multiply by the symmetric root of the covariance, along the last axis."""
+        std = np.nan_to_num(self._std, posinf=tuning.NOISE_SPREAD)
+        if kappa := self.places.get("kappa"):
+            std[kappa] = np.sqrt(2 / self._within_dof)
+        level = (np.sqrt(std**2 + self._sizes * self._shared) - std) / self._sizes
+        return std * values + level * self._group_sums(values)

@@ -1,0 +1,81 @@
+"""The sites of one output, as a process is fitted to them."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .._data.scale import is_wild, varies
+from .._data.training import TrainingSet
+from .warping import Standardized
+
+AUXILIARY = -1  # The group of a feature that is another output's prediction. It enters linearly.
+
+
+class Sample(NamedTuple):
+    """A site's noise variance is s^2 factor once warped, plus kappa within + known before that.
+
+    Replicates measure kappa to be 1, with `within_dof` degrees of freedom. Other sites may differ.
+    """
+
+    inputs: Standardized
+    target: Standardized
+    factor: np.ndarray
+    within: np.ndarray
+    known: np.ndarray
+    within_dof: float
+    groups: np.ndarray
+    categorical: np.ndarray
+
+    def take(self, chosen: np.ndarray) -> "Sample":
+        def part(columns: Standardized) -> Standardized:
+            typical = columns.typical[chosen]
+            return replace(columns, table=columns.table[chosen], typical=typical / typical.sum(0))
+
+        if chosen.all():
+            return self
+        return Sample(
+            part(self.inputs), part(self.target), self.factor[chosen], self.within[chosen],
+            self.known[chosen], self.within_dof * chosen.mean(), self.groups, self.categorical,
+        )  # fmt: skip
+
+    @property
+    def n_groups(self) -> int:
+        return self.groups.max(initial=-1) + 1
+
+
+def _standardized(
+    table: np.ndarray, logged: np.ndarray, typical: np.ndarray, size: np.ndarray, free: np.ndarray
+) -> Standardized:
+    low, high = table.min(axis=0), table.max(axis=0)
+    free = free & ((low < table) & (table < high)).any(axis=0)  # A warp leaves the ends alone.
+    width = np.where(varies(table), high - low, 1)
+    return Standardized(table, low, width, logged, typical / typical.sum(axis=0), size, free)
+
+
+def sample_of(training: TrainingSet, sites: np.ndarray, Z: np.ndarray, output: int) -> Sample:
+    """`Z` has the sites' features, and then the predictions of any auxiliary outputs."""
+
+    def padded(values: np.ndarray, value: float) -> np.ndarray:
+        return np.pad(values, (0, Z.shape[1] - len(values)), constant_values=value)
+
+    categorical, variance = padded(training.categorical, False), Z.var(axis=0)
+    lost = padded(training.hole_variance * np.ones(len(training.groups)), 0)
+    # A category was scaled as a whole. An input with many holes is expected to matter the less,
+    # since its filled rows cannot speak against an effect that the few others show by chance.
+    size = np.where(categorical, np.sqrt(variance), variance / (variance + lost + (variance == 0)))
+    size[size == 0] = 1
+    # Wild values would squeeze the rest together. Beside many holes, real ones would look wild.
+    typical = ~np.reshape(list(map(is_wild, Z.T)), Z.T.shape).T.astype(bool) | (lost > 0)
+    free = padded(~training.categorical, False) & training.may_warp
+    inputs = _standardized(Z, padded(training.scales.inputs.logged, False), typical, size, free)
+    t, factor = training.T[sites, output, None], training.factor[sites, output]
+    # A logged target stays so. A power of it would come close to the logarithm's pole.
+    logged = training.scales.targets.logged[[output]]
+    weights = np.minimum(np.median(factor) / factor, 1)[:, None]
+    target = _standardized(t, logged, weights, np.ones(1), ~logged & training.may_warp)
+    return Sample(
+        inputs, target, factor * training.infers_noise[output],
+        training.within[output] / training.weight[sites, output], training.known[sites, output],
+        training.within_dof[output], padded(training.groups, AUXILIARY), categorical,
+    )  # fmt: skip

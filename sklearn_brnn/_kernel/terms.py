@@ -1,0 +1,266 @@
+"""Covariance functions. A kernel is a sum of terms, each with its own parameters.
+
+`evaluate(A, B)` gives the covariances K between the rows of two tables, and a function that takes
+any W of the same shape to the derivatives of sum(W * K). Slopes and the evidence's gradient both
+come from that.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from .._program import Program
+
+# exp gives subnormal numbers soon after minus this, and processors are very slow on those.
+MAX_DECAY = 200
+
+
+class Derivatives(NamedTuple):
+    """By each row of A, and by the logarithm of each named parameter."""
+
+    rows: np.ndarray
+    parameters: dict[str, np.ndarray]
+
+
+Evaluated = tuple[np.ndarray, Callable[[np.ndarray], Derivatives]]
+
+
+class Profile(NamedTuple):
+    """From squared distances s to the correlation k and to -2 dk/ds, and k as an expression."""
+
+    evaluate: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
+    expression: str
+
+
+def _gaussian(squares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    correlation = squares * -0.5
+    np.maximum(correlation, -MAX_DECAY, out=correlation)
+    np.exp(correlation, out=correlation)
+    return correlation, correlation
+
+
+def _matern(squares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(1 + d + d^2 / 3) exp(-d), in place: fresh arrays would cost more than the arithmetic."""
+    distance = squares * 5
+    np.minimum(np.sqrt(distance, out=distance), MAX_DECAY, out=distance)
+    decay = np.negative(distance)
+    first = np.exp(decay, out=decay) * distance
+    correlation = np.multiply(distance, first, out=distance)
+    first += decay
+    correlation /= 3
+    correlation += first
+    first *= 5 / 3
+    return correlation, first
+
+
+def _matern32(squares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    distance = np.minimum(np.sqrt(3 * squares), MAX_DECAY)
+    decay = np.exp(-distance)
+    return (1 + distance) * decay, 3 * decay
+
+
+PROFILES = {
+    "gaussian": Profile(_gaussian, "exp(-{s} / 2)"),
+    "matern": Profile(_matern, "(1 + sqrt(5 * {s}) + 5 * {s} / 3) * exp(-sqrt(5 * {s}))"),
+    "matern32": Profile(_matern32, "(1 + sqrt(3 * {s})) * exp(-sqrt(3 * {s}))"),
+}
+
+
+@dataclass(frozen=True)
+class Stationary:
+    """variance p(s), with p the profile and s the squared distance over the length scales."""
+
+    profile: str
+    variance: float
+    inverse_lengths: np.ndarray
+
+    def evaluate(self, A: np.ndarray, B: np.ndarray) -> Evaluated:
+        a, b = A * self.inverse_lengths, B * self.inverse_lengths
+        correlation, steepness = PROFILES[self.profile].evaluate(cdist(a, b, "sqeuclidean"))
+
+        def pull_back(W: np.ndarray) -> Derivatives:
+            pull = W * steepness
+            by_scaled = self.variance * (pull @ b - pull.sum(axis=1)[:, None] * a)
+            return self._derivatives(A, by_scaled, self.variance * np.vdot(W, correlation))
+
+        return self.variance * correlation, pull_back
+
+    def _derivatives(
+        self, A: np.ndarray, by_scaled: np.ndarray, by_variance: np.ndarray, **more: np.ndarray
+    ) -> Derivatives:
+        """Those by the length scales hold where B is A, and W is symmetric."""
+        rows = by_scaled * self.inverse_lengths
+        lengths = 2 * np.einsum("nd,nd->d", rows, A)
+        return Derivatives(rows, {"variance": by_variance, "inverse_lengths": lengths, **more})
+
+    def weighted_sum(self, A: np.ndarray, B: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """k(A, B) @ weights, with the same rounding for a row whatever rows come with it.
+
+        On exact runs the terms cancel to eight digits or more, which would bring out how BLAS
+        orders its sums by the shape of a matrix. einsum has one order.
+        """
+        return np.einsum("nm,m->n", self.evaluate(A, B)[0], weights)
+
+    def diagonal(self, A: np.ndarray) -> np.ndarray:
+        return np.full(len(A), self.variance)
+
+    def _write_profile(self, program: Program, a: str, b: str, features: np.ndarray) -> str:
+        s, factors = program.scalar(), program.constant(self.inverse_lengths[features])
+        with program.loop(len(features)) as j:
+            place = f"{features[0]} + {j}"
+            program.add(s, f"({factors}[{j}] * ({a}[{place}] - {b}[{place}])) ** 2")
+        return PROFILES[self.profile].expression.format(s=s)
+
+    def write(self, program: Program, a: str, b: str) -> str:
+        """An expression for the covariance between two vectors."""
+        first, last = np.flatnonzero(self.inverse_lengths)[[0, -1]]
+        return f"{self.variance} * " + self._write_profile(
+            program, a, b, np.arange(first, last + 1)
+        )
+
+
+@dataclass(frozen=True)
+class Anova(Stationary):
+    """variance times the product over inputs of 1 + share (exp(-s / 2) - 1), s being one's part.
+
+    Small `shares` give a sum of curves, and shares of 1 let all inputs interact. `groups` numbers
+    each feature's input, since a category gives several features.
+    """
+
+    groups: np.ndarray
+    shares: np.ndarray
+
+    @property
+    def _starts(self) -> list[int]:
+        """Of each input's features, and their end. Any that follow belong to no input."""
+        return [0, *np.bincount(self.groups[self.groups >= 0]).cumsum().tolist()]
+
+    def evaluate(self, A: np.ndarray, B: np.ndarray) -> Evaluated:
+        a, b = A * self.inverse_lengths, B * self.inverse_lengths
+        inputs = [slice(*ends) for ends in pairwise(self._starts)]
+        factors = np.empty((len(inputs), len(A), len(B)))
+        for own, squares in zip(inputs, factors, strict=True):
+            cdist(a[:, own], b[:, own], "sqeuclidean", out=squares)
+        factors *= -0.5
+        np.exp(np.maximum(factors, -MAX_DECAY, out=factors), out=factors)
+        # Each factor is its share times this, which saves a pass over them all.
+        factors += (odds := 1 / self.shares - 1)[:, None, None]
+        covariance = factors.prod(axis=0) * (self.variance * self.shares.prod())
+
+        def pull_back(W: np.ndarray) -> Derivatives:
+            whole, columns = W * covariance, np.column_stack([b, np.ones(len(b))])
+            # By the logarithm of an input's profile, the derivative is whole (1 - odds / factor).
+            shared, by_scaled, by_shares = whole @ columns, np.zeros_like(a), np.empty(len(inputs))
+            for group, (own, factor) in enumerate(zip(inputs, factors, strict=True)):
+                rest = (whole / factor) @ columns
+                pull = shared - odds[group] * rest
+                by_scaled[:, own] = pull[:, own] - pull[:, -1:] * a[:, own]
+                by_shares[group] = rest[:, -1].sum()
+            total = shared[:, -1].sum()
+            return self._derivatives(A, by_scaled, total, shares=total - by_shares / self.shares)
+
+        return covariance.copy(), pull_back
+
+    def write(self, program: Program, a: str, b: str) -> str:
+        product = program.scalar(str(self.variance))
+        for group, share in enumerate(self.shares):
+            profile = self._write_profile(program, a, b, np.flatnonzero(self.groups == group))
+            program.let(product, f"{product} * ({1 - share} + {share} * {profile})")
+        return product
+
+
+@dataclass(frozen=True)
+class Trend:
+    """A quadratic with random coefficients. With a and b held within `limit`, it is
+
+    1 + sum linear a b + sum square (a^2 - 1)(b^2 - 1) + (sum product a b)^2 - sum (product a b)^2.
+    """
+
+    linear: np.ndarray
+    square: np.ndarray
+    product: np.ndarray
+    limit: float
+
+    def _basis(self, A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        held = np.minimum(np.maximum(A, -self.limit), self.limit)
+        squares = held**2
+        return held, np.concatenate([held, squares - 1, squares], axis=1)
+
+    @property
+    def _variances(self) -> np.ndarray:
+        return np.concatenate([self.linear, self.square, -(self.product**2)])
+
+    def evaluate(self, A: np.ndarray, B: np.ndarray) -> Evaluated:
+        (a, at_A), (b, at_B) = self._basis(A), self._basis(B)
+        inner, total = (a * self.product) @ b.T, (at_A * self._variances) @ at_B.T
+        total += 1
+        total += np.square(inner)
+
+        def pull_back(W: np.ndarray) -> Derivatives:
+            by_basis = (W @ at_B * self._variances).reshape(len(a), 3, -1)
+            by_inner = 2 * self.product * ((W * inner) @ b)
+            rows = by_basis[:, 0] + 2 * a * (by_basis[:, 1] + by_basis[:, 2]) + by_inner
+            linear, square, fourth = np.einsum("nkd,nkd->kd", by_basis, at_A.reshape(len(a), 3, -1))
+            product = np.einsum("nd,nd->d", by_inner, a) + 2 * fourth
+            parameters = {"linear": linear, "square": square, "product": product}
+            return Derivatives(rows * (a == A), parameters)
+
+        return total, pull_back
+
+    def weighted_sum(self, A: np.ndarray, B: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        (a, at_A), (b, at_B) = self._basis(A), self._basis(B)
+        inner = np.einsum("nd,dm->nm", a * self.product, b.T.copy())
+        polynomial = weights.sum() + at_A @ (self._variances * (weights @ at_B))
+        return polynomial + np.einsum("nm,m->n", np.square(inner, out=inner), weights)
+
+    def diagonal(self, A: np.ndarray) -> np.ndarray:
+        a, basis = self._basis(A)
+        return 1 + basis**2 @ self._variances + (a**2 @ self.product) ** 2
+
+    def write(self, program: Program, a: str, b: str) -> str:
+        linear, square, product = map(program.constant, (self.linear, self.square, self.product))
+        total, inner = program.scalar("1"), program.scalar()
+        with program.loop(len(self.linear)) as j:
+            u, v = (
+                program.scalar(f"max(min({each}[{j}], {self.limit}), -{self.limit})")
+                for each in (a, b)
+            )
+            term = program.scalar(f"{product}[{j}] * {u} * {v}")
+            program.add(inner, term)
+            program.add(total, f"{linear}[{j}] * {u} * {v} - {term} ** 2")
+            program.add(total, f"{square}[{j}] * ({u} ** 2 - 1) * ({v} ** 2 - 1)")
+        return f"{total} + {inner} ** 2"
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """The sum of its terms."""
+
+    terms: tuple[Stationary | Trend, ...]
+
+    def __call__(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+        return np.add.reduce([term.evaluate(A, B)[0] for term in self.terms])
+
+    def weighted_sum(self, A: np.ndarray, B: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return np.add.reduce([term.weighted_sum(A, B, weights) for term in self.terms])
+
+    def diagonal(self, A: np.ndarray) -> np.ndarray:
+        return np.add.reduce([term.diagonal(A) for term in self.terms])
+
+    def slope(self, A: np.ndarray, B: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Of k(a, B) @ weights, by each row a of A."""
+        W = np.broadcast_to(weights, (len(A), len(B))).copy()
+        return np.add.reduce([term.evaluate(A, B)[1](W).rows for term in self.terms])
+
+    def write(self, program: Program, a: str, B: np.ndarray, weights: np.ndarray) -> str:
+        """k(a, B) @ weights."""
+        rows, factors, total = program.constant(B), program.constant(weights), program.scalar()
+        with program.loop(len(B)) as i:
+            b = program.vector(B.shape[1], f"{rows}[{B.shape[1]} * {i} + {{i}}]")
+            covariance = " + ".join(term.write(program, a, b) for term in self.terms)
+            program.add(total, f"{factors}[{i}] * ({covariance})")
+        return total

@@ -1,0 +1,106 @@
+"""What the uncertainty of a process's hyperparameters does to its scores.
+
+Leave-one-out is exact for given hyperparameters, but their mode has seen every site. A short chain
+draws them from their posterior. Weighted by one over its density at a site, a draw has forgotten
+that site (Gelfand, Dey and Chang, 1992).
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from .._data.training import HeldOut
+from . import tuning
+from .evidence import Evidence
+from .fitting import FittedProcess
+from .process import unwarped
+
+
+class Laplace(NamedTuple):
+    """The posterior as a Gaussian: along these `directions`, `sizes` times tighter than the prior.
+
+    That is Gauss and Newton's curvature, for the whitened residuals.
+    """
+
+    sizes: np.ndarray
+    directions: np.ndarray
+
+    @classmethod
+    def of(cls, fit: FittedProcess) -> "Laplace":
+        moves = fit.posterior.prior.root(_sensitivities(Evidence(fit.posterior, fit.mode.theta)))
+        return cls(*np.linalg.svd(moves, full_matrices=False)[1:])
+
+    @property
+    def log_occam_factor(self) -> float:
+        return -np.log1p(self.sizes**2).sum() / 2
+
+    def narrowed(self, values: np.ndarray) -> np.ndarray:
+        shrink = 1 / np.sqrt(1 + self.sizes**2) - 1
+        return values + (shrink * (self.directions @ values)) @ self.directions
+
+
+def _sensitivities(at: Evidence) -> np.ndarray:
+    """How the whitened residuals move with the hyperparameters: by columns or rows, as is less."""
+    (cholesky, a, inverse), step = at.solved, tuning.DIFFERENCE_STEP
+    if len(at.theta) < len(a):
+        moved = (Evidence(at.posterior, x) for x in at.theta + step * np.eye(len(at.theta)))
+        return cholesky.T @ np.transpose([each.solved.weights - a for each in moved]) / step
+    return np.array(
+        [at.derivative((np.outer(row, a) + np.outer(a, row)) / 2, -row) for row in inverse]
+    )
+
+
+def averaged_held_out(fit: FittedProcess, laplace: Laplace) -> HeldOut:
+    """With means and a noise that average over the hyperparameters."""
+    if len(fit.sites) > min(
+        tuning.SITES_PER_HYPERPARAMETER * len(fit.mode.theta), tuning.TUNING_SITES
+    ):
+        return fit.held_out
+    prior, mode = fit.posterior.prior, Evidence(fit.posterior, fit.mode.theta)
+    draws = _chain(
+        mode, lambda p: prior.root(laplace.narrowed(p)), lambda g: laplace.narrowed(prior.root(g))
+    )
+    means, densities, noises = map(np.array, zip(*map(_held_out, draws), strict=True))
+    # One draw's weight must not decide alone (Ionides, 2008).
+    weights = np.minimum(softmax(-densities, axis=0), 2 / np.sqrt(len(means)))
+    mean, noise = np.average(means, axis=0, weights=weights)[:, None], fit.held_out.noise
+    noise = noise * np.where(noise > 0, noises.mean() / _held_out(mode)[2], 1)
+    return fit.held_out._replace(mean=mean, noise=noise)
+
+
+def _chain(at: Evidence, root: Callable, transposed: Callable) -> Iterator[Evidence]:
+    """Hamiltonian Monte Carlo, whose metric has this `root` for its inverse."""
+    posterior, rng, step = at.posterior, np.random.default_rng(0), tuning.FIRST_LEAP
+    (low, high), (loss, gradient) = posterior.prior.bounds.T, at.loss()
+    # Among many hyperparameters, typical draws lie far from the mode, and leaps must be shorter.
+    burn_in = round(np.sqrt(len(gradient)))
+    for iteration in range(burn_in + tuning.DRAWS):
+        p, uniform = rng.standard_normal(len(gradient)), rng.random()
+        energy, there, new_gradient = loss + p @ p / 2, at, gradient
+        try:
+            for _ in range(round(2 * np.sqrt(burn_in))):
+                p = p - step / 2 * transposed(new_gradient)
+                there = Evidence(posterior, np.clip(there.theta + step * root(p), low, high))
+                new_loss, new_gradient = there.loss()
+                p = p - step / 2 * transposed(new_gradient)
+            chance = np.exp(min(float(energy - new_loss - p @ p / 2), 0))
+        except np.linalg.LinAlgError:
+            chance = 0
+        if uniform < chance:
+            at, loss, gradient = there, new_loss, new_gradient
+        step *= np.exp(chance - tuning.ACCEPTED)
+        if iteration >= burn_in:
+            yield at
+
+
+def _held_out(at: Evidence) -> tuple[np.ndarray, np.ndarray, float]:
+    """Each site's leave-one-out mean and log density, and the noise between sites."""
+    variance, (between, within, known) = at.solved.held_out_variance, at.noise
+    residuals = at.solved.weights * variance
+    density = at.log_slopes[0] - (np.log(variance) + residuals**2 / variance) / 2
+    target = at.posterior.sample.target.warping(at.given.get("target"))
+    noise_std = np.sqrt(np.median(between + within[0] + known[0]))
+    mean, stretch = unwarped(target, (at.t[0] - residuals)[:, None], noise_std)
+    return mean[:, 0], density, np.exp(at.given["noise"][0]) * np.mean(stretch**2)
