@@ -17,7 +17,7 @@ class Family(NamedTuple):
     """Processes of one form. Without a stationary term, what is left is ridge regression.
 
     `stationary` names that term's profile. `rough` is the prior on a further, Matern 3/2 term.
-    `noise_power` keeps the noise from collapsing. `bends` is the spread of the warps' curvatures.
+    `noise_power` keeps the noise from collapsing. `curvature` is the spread of the warps' prior.
     """
 
     stationary: str | None
@@ -25,7 +25,7 @@ class Family(NamedTuple):
     rough: Normal | None = None
     trends: tuple[str, ...] = TRENDS
     noise_power: float = 0.5
-    bends: float = 0.0
+    curvature: float = 0.0
 
     def prior(self, sample: Sample) -> Prior:
         """Hyperparameters are logarithms, but for the curvatures and the shares' logits."""
@@ -47,10 +47,10 @@ class Family(NamedTuple):
             if self.rough:
                 priors |= {"rough": self.rough, "roughness": Normal(1, 1)}
         limits = -tuning.MAX_CURVATURE, tuning.MAX_CURVATURE
-        if self.bends and sample.inputs.free.any() and n_inputs <= tuning.MAX_ANOVA_INPUTS:
-            priors["inputs"] = Normal(np.zeros(sample.inputs.free.sum()), self.bends, 0, limits)
-        if self.bends and sample.target.free[0]:
-            priors["target"] = Normal(0, self.bends, 0, limits)
+        if self.curvature and sample.inputs.free.any() and n_inputs <= tuning.MAX_ANOVA_INPUTS:
+            priors["inputs"] = Normal(np.zeros(sample.inputs.free.sum()), self.curvature, 0, limits)
+        if self.curvature and sample.target.free[0]:
+            priors["target"] = Normal(0, self.curvature, 0, limits)
         # Noise that replicates have measured cannot collapse, and stated noise is not inferred.
         power = self.noise_power * (sample.factor.any() and "kappa" not in priors)
         return Prior(priors, power, sample.within_dof)
@@ -60,13 +60,10 @@ class Family(NamedTuple):
             name: np.exp(given[name][0]) if name in given else 0.0
             for name in (*TRENDS, "variance", "rough", "roughness")
         }
-        inverse = np.exp(-given.get("lengths", np.zeros(sample.n_groups)))
         # The trend weighs the inputs as the stationary term does, so an idle one is idle in both.
-        inverse = np.append(inverse, 0)
-        weights, inverse = (
-            (inverse**2 / (inverse @ inverse or 1))[sample.groups],
-            inverse[sample.groups],
-        )
+        by_input = np.append(np.exp(-given.get("lengths", np.zeros(sample.n_groups))), 0)
+        inverse = by_input[sample.groups]
+        weights = inverse**2 / (by_input @ by_input or 1)
         terms: list[Stationary | Trend] = [
             Trend(
                 np.where(sample.groups == AUXILIARY, 1.0, value["linear"] * weights),
@@ -75,17 +72,14 @@ class Family(NamedTuple):
                 tuning.TREND_LIMIT,
             )
         ]
+        profile, variance = str(self.stationary), value["variance"]
         if "shares" in given:
-            shares = expit(given["shares"])
-            terms.append(
-                Anova(str(self.stationary), value["variance"], inverse, sample.groups, shares)
-            )
+            terms.append(Anova(profile, variance, inverse, sample.groups, expit(given["shares"])))
         elif "variance" in given:
-            terms.append(Stationary(str(self.stationary), value["variance"], inverse))
+            terms.append(Stationary(profile, variance, inverse))
         if "rough" in given:
-            terms.append(
-                Stationary("matern32", value["rough"], inverse * value["roughness"] ** 0.5)
-            )
+            shorter = inverse * value["roughness"] ** 0.5
+            terms.append(Stationary("matern32", value["rough"], shorter))
         return Kernel(tuple(terms))
 
 
@@ -116,8 +110,8 @@ def kernel_gradient(
 
 
 PILOT = Family("matern")
-MATERN = PILOT._replace(bends=0.7)
-ANOVA = Family("gaussian", True, Normal(-5, 4), noise_power=0.3, bends=0.6)
+MATERN = PILOT._replace(curvature=0.7)
+ANOVA = Family("gaussian", True, Normal(-5, 4), noise_power=0.3, curvature=0.6)
 UNWARPED = Family("gaussian", True, noise_power=0.1)
 QUADRATIC = Family(None)
 LINEAR = Family(None, trends=("linear",))

@@ -54,9 +54,8 @@ def _sensitivities(at: Evidence) -> np.ndarray:
 
 def averaged_held_out(fit: FittedProcess, laplace: Laplace) -> HeldOut:
     """With means and a noise that average over the hyperparameters."""
-    if len(fit.sites) > min(
-        tuning.SITES_PER_HYPERPARAMETER * len(fit.mode.theta), tuning.TUNING_SITES
-    ):
+    most = min(tuning.SITES_PER_HYPERPARAMETER * len(fit.mode.theta), tuning.TUNING_SITES)
+    if len(fit.sites) > most:
         return fit.held_out
     prior, mode = fit.posterior.prior, Evidence(fit.posterior, fit.mode.theta)
     draws = _chain(

@@ -17,7 +17,8 @@ def form_committee(
     pilot: Pilot, earlier: EarlierFit | None
 ) -> tuple[Committee, HeldOut, TrainedNetworks]:
     """The processes come first, since they show how much training the networks are worth."""
-    training, processes = pilot.training, fit_processes(pilot) if wants_processes(pilot) else []
+    training, wanted = pilot.training, wants_processes(pilot.rows, pilot.options)
+    processes = fit_processes(pilot) if wanted and training.Z.shape[1] else []
     candidates = as_candidates(pilot, processes)
     networks = train_networks(pilot, earlier, candidates)
     candidates.insert(0, Candidate(networks.average, networks.held_out))

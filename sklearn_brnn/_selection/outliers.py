@@ -5,16 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betaln
-from scipy.stats import norm
 
 from .._data.observations import Observations
-from .._data.scale import Warps, is_wild, varies
-from .._data.tuning import WILD_GAP
-from .._data.warp import Warp
+from .._data.scale import varies
 from .._kernel.families import MATERN
 from .._kernel.fitting import fit_process
 from . import tuning
 from .pilot import Pilot
+from .real_values import seem_real
 
 Inspect = Callable[[Observations], Pilot]
 
@@ -80,9 +78,8 @@ def _judge(rows: Observations, dropped: np.ndarray, inspect: Inspect) -> Verdict
     variance[cells] = pilot.model_variance + pilot.noise_variance(pilot.rows)
     if (some := np.asarray(dropped.any(axis=1))).any():
         cells = np.ix_(some, used)
-        for table, own in zip(
-            (residuals, variance), pilot.residuals_at(rows.take(some)), strict=True
-        ):
+        unseen = pilot.residuals_at(rows.take(some))
+        for table, own in zip((residuals, variance), unseen, strict=True):
             table[cells] = np.where(dropped[cells], own, table[cells])
 
     weights, spread = rows.reading_weights, np.full(len(used), np.inf)
@@ -117,23 +114,12 @@ def _gross(rows: Observations, verdict: Verdict, suspects: np.ndarray) -> np.nda
     """The suspects that lie far beyond all other residuals, unless the table shows them real."""
     gross = suspects & verdict.suspects & verdict.unlikely
     for target in np.flatnonzero(gross.any(axis=0)).tolist():
-        own, sizes, values = gross[:, target], verdict.sizes[:, target], rows.Y[:, target]
-        seen = ~np.isnan(values)
-        while (near := own & (sizes < _reach(sizes[seen & ~own]))).any():
+        own, sizes = gross[:, target], verdict.sizes[:, target]
+        while (near := own & (sizes < _reach(sizes[~np.isnan(sizes) & ~own]))).any():
             own &= ~near
         if own.any():
-            gaps = gaps_beyond(values[~own], values)
-            real = _clustered(rows, verdict, target, own, np.median(gaps[own]))
-            real |= _on_their_own(rows, own, seen)
-            real |= own.sum() > 2 and _explains_nothing(verdict.pilot, target)
-            own &= ~real | _repeated(rows, own & (gaps > WILD_GAP), values)
+            own &= ~seem_real(rows, target, own, sizes, verdict.pilot)
     return gross
-
-
-def gaps_beyond(usual: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """How far each value lies outside the range of the usual ones, in widths of that range."""
-    low, high = np.fmin.reduce(usual), np.fmax.reduce(usual)
-    return np.maximum(low - values, values - high) / np.where(high > low, high - low, np.inf)
 
 
 def _reach(others: np.ndarray) -> float:
@@ -157,53 +143,3 @@ def _log_odds(whole: Pilot, clean: Verdict, target: int) -> float:
     size = np.maximum(sizes, np.nanstd(clean.pilot.rows.Y[:, target]))
     chance = betaln(1 + dropped.sum(), 1 + np.sum(~dropped)) - np.log(2 * size).sum()
     return evidences[1] + chance - evidences[0]
-
-
-def _repeated(rows: Observations, far: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The same far value at several sites is a code, not a measurement."""
-    at_sites = np.unique(np.column_stack([values[far], rows.site[far]]), axis=0)[:, 0]
-    return far & np.isin(values, at_sites[1:][np.diff(at_sites) == 0])
-
-
-def _on_their_own(rows: Observations, gross: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    """Rows that no other can contradict: the only ones of their level, and those far out."""
-    others = rows.X[seen & ~gross]
-    lost = varies(rows.X[seen]) & ~varies(others)
-    alone = (np.abs(rows.X[:, lost] - np.fmin.reduce(others)[lost]) > 0).any(axis=1)
-    return alone | np.any([is_wild(values) for values in rows.X.T], axis=0)
-
-
-def _explains_nothing(pilot: Pilot, target: int) -> bool:
-    """Rare events over a background of noise are all that such a target has to say."""
-    output = pilot.scales.targets.used[:target].sum()
-    residuals = pilot.residuals[:, output]
-    readings = residuals + pilot.held_out.mean[pilot.rows.site, output]
-    return bool(np.nanmean(residuals**2) > tuning.UNEXPLAINED * np.nanvar(readings))
-
-
-def _clustered(
-    rows: Observations, verdict: Verdict, target: int, gross: np.ndarray, gap: float
-) -> np.ndarray:
-    """Gross cells that the others predict, if most clearly lie together: a peak or a regime.
-
-    Their residuals are taken as logarithms, so that the low flank of a narrow peak counts.
-    The wider the `gap` to the other values, the clearer it must be.
-    """
-    pilot, sizes = verdict.pilot, np.maximum(verdict.sizes[:, target] / tuning.SUSPICIOUS, 1)
-    marks = np.log(sizes)
-    network = pilot.options.network._replace(log_scale=None)
-    options = pilot.options._replace(
-        network=network, noise_std=np.array([np.nan]), least_spread=0.0
-    )
-    seen = ~np.isnan(marks)
-    own = rows._replace(Y=marks[:, None]).take(seen)
-    fit = Pilot(own, Warps(pilot.warps.inputs, (Warp(),)), options, pilot.workers)
-    (sites,), T = (each.sites for each in fit.fits), fit.training.T[:, 0]
-    white = norm.logpdf(T[sites], T[sites].mean(), T[sites].std() or 1).sum()
-    predicted = np.zeros(len(marks))
-    predicted[seen] = fit.scales.targets.undo(fit.held_out.mean)[own.site, 0]
-    is_clear = fit.fits[0].mode.log_posterior > white + tuning.CLEAR_EVIDENCE * (
-        2 + np.log(max(gap, 1))
-    )
-    supported = gross & (predicted > tuning.SUPPORT * marks)
-    return supported & is_clear & (2 * supported.sum() > gross.sum())

@@ -4,22 +4,25 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._data.observations import Observations
+from .._data.scale import varies
 from .._data.training import HeldOut, TrainingSet
 from .._kernel.families import FAMILIES, MATERN, Family
 from .._kernel.fitting import FittedProcess, fit_process
 from .._kernel.prior import Hyperparameters
 from .._kernel.process import Process
 from .._kernel.uncertainty import Laplace, averaged_held_out
+from .._options import Options
 from . import tuning
 from .pilot import Pilot
 from .shares import Candidate
 
 
-def wants_processes(pilot: Pilot) -> bool:
-    training, wanted = pilot.training, pilot.options.kernel
-    if wanted is None:
-        wanted = ((~np.isnan(training.T)).sum(axis=0) ** 2).sum() <= tuning.KERNEL_CELLS
-    return bool(wanted and training.Z.shape[1])
+def wants_processes(rows: Observations, options: Options) -> bool:
+    if options.kernel is not None:
+        return options.kernel
+    seen = np.logical_or.reduceat(~np.isnan(rows.Y[:, varies(rows.Y)]), rows.site_starts)
+    return bool((seen.sum(axis=0) ** 2).sum() <= tuning.KERNEL_CELLS)
 
 
 class Rated(NamedTuple):

@@ -32,12 +32,8 @@ def choose_warps(rows: Observations, options: Options, workers: Workers) -> Pilo
     if log_scale == "auto":
         best = _with_logarithms(best, rows)
     # Hyperparameters carry over only to the same outputs.
-    alike = (varies(sample.Y) == varies(rows.Y)).all()
-    return (
-        best
-        if sample is rows
-        else replace(whole, warps=best.warps, modes=best.modes if alike else None)
-    )
+    modes = best.modes if (varies(sample.Y) == varies(rows.Y)).all() else None
+    return best if sample is rows else replace(whole, warps=best.warps, modes=modes)
 
 
 def requested_warps(table: np.ndarray, logged: bool) -> tuple[Warp, ...]:
@@ -80,11 +76,8 @@ def _with_logarithms(plain: Pilot, rows: Observations) -> Pilot:
     for output, target in enumerate(np.flatnonzero(plain.scales.targets.used)):
         y = gains[x, :, output].argmax()
         chosen[target] = targets[y][target]
-        own_modes.append(
-            None
-            if chosen[target].undefined(rows.Y[:, target]).any()
-            else modes[x * len(targets) + y][output]
-        )
+        had_zeros = chosen[target].undefined(rows.Y[:, target]).any()
+        own_modes.append(None if had_zeros else modes[x * len(targets) + y][output])
     return replace(plain, warps=Warps(inputs[x], tuple(chosen)), modes=tuple(own_modes))
 
 

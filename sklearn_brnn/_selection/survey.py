@@ -11,6 +11,7 @@ from .._parallel import Workers
 from . import tuning
 from .outliers import find_outliers
 from .pilot import Pilot
+from .processes import wants_processes
 from .scales import choose_warps
 from .weights import with_student_noise, with_varying_noise
 from .wild_inputs import find_wrong_inputs
@@ -52,7 +53,7 @@ def survey(
 
     set_aside = np.zeros(rows.Y.shape, dtype=bool)
     likelihood = options.network.likelihood if len(rows.X) >= tuning.OUTLIER_MIN_ROWS else None
-    if likelihood == "student" and options.kernel is not False:
+    if likelihood == "student" and wants_processes(rows, options):  # Networks reweight alone.
         pilot = with_student_noise(rows, inspect)
         return Survey(pilot, set_aside, rows.X[:0], pilot.training.T[:0])
     if likelihood != "auto":

@@ -5,11 +5,11 @@ from scipy.stats import norm
 
 from .._data.observations import Observations
 from .._data.scale import is_wild, varies
-from .._data.training import thinned
 from .._data.tuning import MOST_WILD
 from . import tuning
-from .outliers import Inspect, gaps_beyond
+from .outliers import Inspect
 from .pilot import Pilot
+from .real_values import few_of, gaps_beyond
 
 
 def find_wrong_inputs(rows: Observations, inspect: Inspect) -> np.ndarray:
@@ -39,9 +39,8 @@ def find_wrong_inputs(rows: Observations, inspect: Inspect) -> np.ndarray:
 
 
 def _few(rows: Observations, among: np.ndarray) -> np.ndarray:
-    """So few that a pilot is fitted to all of two such sets, and that show every target."""
-    chosen = among.copy()
-    chosen[among] = thinned(int(among.sum()), tuning.PILOT_SITES // 2)
+    """With the ends of every target, so that each still varies."""
+    chosen = few_of(among)
     for fill, best in ((np.inf, np.argmin), (-np.inf, np.argmax)):
         chosen[best(np.where(among[:, None] & ~np.isnan(rows.Y), rows.Y, fill), axis=0)] = True
     return chosen & among

@@ -256,3 +256,10 @@ def test_the_top_of_a_steep_corner_is_kept():
     X = np.vstack([np.full(3, 0.12), np.random.default_rng(0).random((19, 3))])
     y = (0.3 + X.sum(axis=1)) ** -3 + 0.01 * np.random.default_rng(1).standard_normal(20)
     assert not default().fit(X, y).outliers_.any()
+
+
+def test_a_small_regime_in_a_long_table_is_kept_and_a_slip_beside_it_is_not():
+    X, y = wave(3000)
+    y += 3 * (X.sum(axis=1) > 1.82)
+    y[11] = -400
+    assert np.flatnonzero(quick(tol=0.5).fit(X, y).outliers_).tolist() == [11]
