@@ -35,6 +35,15 @@ def is_wild(values: np.ndarray) -> np.ndarray:
     return np.zeros(len(values), dtype=bool)
 
 
+def is_isolated(Z: np.ndarray) -> np.ndarray:
+    """Rows far out or alone in their level, which the others cannot predict."""
+    isolated = np.zeros(len(Z), dtype=bool)
+    for values in Z.T:
+        _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+        isolated |= counts[places] == 1 if len(counts) == 2 else is_wild(values)
+    return isolated & (2 * isolated.sum() < len(Z))
+
+
 @dataclass(frozen=True)
 class Scale:
     """By column. Members see only the `used` ones; a constant one has a spread of zero."""

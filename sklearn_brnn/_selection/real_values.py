@@ -67,7 +67,7 @@ def _clustered(
     Their residuals are taken as logarithms, so that the low flank of a narrow peak counts.
     The wider the `gap` to the other values, the clearer it must be.
     """
-    marks, chosen = np.log(np.maximum(sizes / tuning.SUSPICIOUS, 1)), ~np.isnan(sizes)
+    marks, chosen = np.log(np.maximum(sizes / tuning.GROSS_RATIO, 1)), ~np.isnan(sizes)
     if chosen.sum() > tuning.PILOT_SITES:  # A pilot's own sample would hardly have any of them.
         chosen = few_of(gross) | few_of(chosen & ~gross)
     network = clean.options.network._replace(log_scale=None)

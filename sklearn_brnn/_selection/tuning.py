@@ -37,7 +37,7 @@ UNEXPLAINED = 0.9
 # A wild input is a distant run if its target leaves the others' range by this share of it.
 DISTANT = 0.1
 # At this many times the others' range from them, it is as likely a slip as a real run.
-EVEN_GAP = 100.0
+EVEN_GAP = 40.0
 
 # Ridge penalties that are tried for the noise's dependence on the inputs, and the fit's tolerance.
 VARIANCE_PENALTIES = (3.0, 0.3, 0.03)
@@ -45,7 +45,9 @@ TOLERANCE = 1e-6
 # Log evidence by which noise that varies must win under "auto".
 VARYING_GAIN = 5.0
 # Rows are reweighted only for errors above this share of the target's spread, and only if that lets
-# the held-out RMSE grow by less than this factor, which chance can give.
+# the held-out RMSE grow by less than this factor, which chance can give. The log
+# evidence must gain this much for each site: a slight pattern is as often the pilot's own misfit.
+LEAST_GAIN = 0.3
 LEAST_NOISE = 0.02
 TOLERATED_GROWTH = 1.1
 # Rounds of fitting a pilot and reweighting the rows: for noise that varies, and for Student's t.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from .._data.scale import is_wild
+from .._data.scale import is_isolated
 from .._data.training import HeldOut, TrainingSet, thinned
 from .._network.tuning import STUDENT_DOF
 from .._posterior.noise import VarianceFunction, variance_terms
@@ -61,15 +61,6 @@ def noise_levels(training: TrainingSet, held_out: HeldOut) -> tuple[np.ndarray, 
     return between, training.within + np.minimum(held_out.noise, 0)
 
 
-def _isolated(Z: np.ndarray) -> np.ndarray:
-    """Rows far out or alone in their level, whose residuals say nothing of the noise."""
-    isolated = np.zeros(len(Z), dtype=bool)
-    for values in Z.T:
-        _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-        isolated |= counts[places] == 1 if len(counts) == 2 else is_wild(values)
-    return isolated & (2 * isolated.sum() < len(Z))
-
-
 def fit_variance(pilot: Pilot, held_out: HeldOut) -> tuple[VarianceFunction, list[Residuals]]:
     """The coefficients are zeros for an output whose noise does not clearly vary."""
     training, rows, Z = pilot.training, pilot.rows, pilot.training.Z
@@ -84,7 +75,7 @@ def fit_variance(pilot: Pilot, held_out: HeldOut) -> tuple[VarianceFunction, lis
     for k in range(len(level)):
         seen = np.flatnonzero(~np.isnan(residuals[:, k]))
         seen = seen[thinned(len(seen), tuning.RESIDUAL_ROWS)]
-        seen = seen[~_isolated(Z[rows.site[seen]])]
+        seen = seen[~is_isolated(Z[rows.site[seen]])]
         sites = rows.site[seen]
         own = Residuals(
             variance_terms(Z[sites], held_out.mean[sites, k], low[k], high[k]),

@@ -20,6 +20,7 @@ def with_varying_noise(pilot: Pilot) -> Pilot:
     # The errors of an exact fit vary too, but where they are large the runs count the more.
     if ((error := _rmse(pilot)) < tuning.LEAST_NOISE * pilot.spread).all():
         return pilot
+    least = pilot.log_evidence + tuning.LEAST_GAIN * np.array([len(f.sites) for f in pilot.fits])
     for _ in range(tuning.REWEIGHTINGS):
         held_out = pilot.held_out
         if not np.ndim(pilot.variances):  # Such a pilot may have taken the noise for signal.
@@ -30,7 +31,7 @@ def with_varying_noise(pilot: Pilot) -> Pilot:
             break
         variances = function(pilot.training.Z, held_out.mean)[pilot.rows.site]
         trial = replace(pilot, modes=None, variances=variances / variances.mean(axis=0))
-        better = trial.log_evidence > pilot.log_evidence + tuning.VARYING_GAIN
+        better = trial.log_evidence > np.maximum(least, pilot.log_evidence + tuning.VARYING_GAIN)
         better &= _rmse(trial) < tuning.TOLERATED_GROWTH * error
         if not better.any():
             break

@@ -140,7 +140,7 @@ def test_a_noisy_plane_is_fitted_about_as_well_as_by_least_squares():
 @pytest.mark.parametrize(("network_error", "winner"), [(0.5, 0), (2.0, 2)])
 def test_processes_share_by_evidence_and_meet_the_networks_by_error(network_error, winner):
     ones = np.ones((30, 1))
-    training = SimpleNamespace(T=0 * ones, factor=ones, known=0 * ones)
+    training = SimpleNamespace(T=0 * ones, factor=ones, known=0 * ones, Z=wave(30)[0])
     candidates = [
         Candidate(SimpleNamespace(outputs=[0]), HeldOut(error * ones, *[None] * 3), evidence)
         for error, evidence in [(network_error, -np.inf), (0.9, -20.0), (1.0, -15.0)]

@@ -263,3 +263,11 @@ def test_a_small_regime_in_a_long_table_is_kept_and_a_slip_beside_it_is_not():
     y += 3 * (X.sum(axis=1) > 1.82)
     y[11] = -400
     assert np.flatnonzero(quick(tol=0.5).fit(X, y).outliers_).tolist() == [11]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_slip_where_the_noise_is_largest_is_no_cluster(seed):
+    X, rng = wave(100, seed=seed)[0], np.random.default_rng(seed)
+    y = truth(X) + 0.03 * np.exp(X[:, 0]) * rng.standard_normal(100)
+    y[worst := X[:, 0].argmax()] += 8
+    assert np.flatnonzero(default().fit(X, y).outliers_).tolist() == [worst]
