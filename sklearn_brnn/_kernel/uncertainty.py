@@ -65,7 +65,8 @@ def averaged_held_out(fit: FittedProcess, laplace: Laplace) -> HeldOut:
     # One draw's weight must not decide alone (Ionides, 2008).
     weights = np.minimum(softmax(-densities, axis=0), 2 / np.sqrt(len(means)))
     mean, noise = np.average(means, axis=0, weights=weights)[:, None], fit.held_out.noise
-    noise = noise * np.where(noise > 0, noises.mean() / _held_out(mode)[2], 1)
+    # Only the scatter between sites moves, and only where it is inferred.
+    noise = noise + (noises.mean() - _held_out(mode)[2]) * fit.posterior.sample.factor.any()
     return fit.held_out._replace(mean=mean, noise=noise)
 
 
