@@ -111,8 +111,8 @@ def total_moments(moments: np.ndarray) -> np.ndarray:
     return total
 
 
-def fit_completion(Z: np.ndarray, groups: np.ndarray, categorical: np.ndarray) -> Completion:
-    """`groups` numbers each feature's column, and `categorical` marks those of categories."""
+def fit_completion(Z: np.ndarray, input_of: np.ndarray, categorical: np.ndarray) -> Completion:
+    """`input_of` numbers each feature's column, and `categorical` marks those of categories."""
     rng, n_features = np.random.default_rng(0), Z.shape[1]
     holes = np.isnan(Z)
     # A thinned table must still show every feature.
@@ -132,8 +132,8 @@ def fit_completion(Z: np.ndarray, groups: np.ndarray, categorical: np.ndarray) -
     scores += rng.standard_normal((tuning.DONORS, n_features)) * np.sqrt(unique)
     quantiles = (rankdata(scores, "ordinal", axis=0) - 0.5) / tuning.DONORS
     donors = np.empty_like(scores)
-    for group in np.unique(groups):
-        features = np.flatnonzero(groups == group)
+    for j in np.unique(input_of):
+        features = np.flatnonzero(input_of == j)
         seen = Z[np.ix_(~holes[:, features[0]], features)]
         ordered = seen[np.lexsort(seen.T)]
         donors[:, features] = ordered[(quantiles[:, features[0]] * len(seen)).astype(int)]

@@ -35,7 +35,7 @@ class TrainingSet(NamedTuple):
     within: np.ndarray
     within_dof: np.ndarray
     scatter: np.ndarray
-    groups: np.ndarray
+    input_of: np.ndarray
     categorical: np.ndarray
     log_density: np.ndarray
     scales: Scales
@@ -83,7 +83,7 @@ def mixed_covariance(
     return total
 
 
-def feature_groups(rows: Observations, inputs: Scale) -> tuple[np.ndarray, np.ndarray]:
+def feature_inputs(rows: Observations, inputs: Scale) -> tuple[np.ndarray, np.ndarray]:
     """For each used feature: the number of its input among the used, and if it is an indicator.
 
     A category's indicators are one input. That of a blank number is an input of its own.
@@ -97,7 +97,7 @@ def scaled_sites(rows: Observations, inputs: Scale) -> tuple[np.ndarray, Complet
     """The sites' `inputs` with holes filled, what filled them, and the variance lost."""
     starts = rows.site_starts
     Z = inputs.apply(rows.X if len(starts) == len(rows.X) else rows.X[starts])
-    completion = fit_completion(Z, *feature_groups(rows, inputs))
+    completion = fit_completion(Z, *feature_inputs(rows, inputs))
     holed, lost = np.isnan(Z).any(axis=0), np.zeros(Z.shape[1])
     lost[holed] = np.nanvar(Z[:, holed], axis=0)
     Z = _snap(completion.fill(Z))
@@ -144,7 +144,7 @@ def pool(
     log_density += log_sum(slopes, counts)
     return TrainingSet(
         inputs, _snap(T), compact(factor), compact(weight), compact(known), infers, within * infers,
-        within_dof * infers, compact(scatter), *feature_groups(rows, scales.inputs), log_density,
+        within_dof * infers, compact(scatter), *feature_inputs(rows, scales.inputs), log_density,
         scales,
     )  # fmt: skip
 

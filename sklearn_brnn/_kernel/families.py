@@ -29,7 +29,7 @@ class Family(NamedTuple):
 
     def prior(self, sample: Sample) -> Prior:
         """Hyperparameters are logarithms, but for the curvatures and the shares' logits."""
-        n_inputs = sample.n_groups
+        n_inputs = sample.n_inputs
         priors = dict.fromkeys(self.trends, Normal(*tuning.TREND_PRIOR))
         priors |= {
             "noise": Normal(0, np.inf, 0, (np.log(tuning.MIN_NOISE), tuning.VARIANCE_BOUNDS[1]))
@@ -61,14 +61,14 @@ class Family(NamedTuple):
             name: np.exp(given[name][0]) if name in given else 0.0 for name in (*TRENDS, "variance")
         }
         # The trend weighs the inputs as the stationary term does, so an idle one is idle in both.
-        by_input = np.append(np.exp(-given.get("lengths", np.zeros(sample.n_groups))), 0)
-        inverse = by_input[sample.groups]
+        by_input = np.append(np.exp(-given.get("lengths", np.zeros(sample.n_inputs))), 0)
+        inverse = by_input[sample.input_of]
         if "levels" in given:
             inverse[sample.levels] *= np.exp(-given["levels"])
         weights = inverse**2 / (by_input @ by_input or 1)
         terms: list[Stationary | Trend] = [
             Trend(
-                np.where(sample.groups == AUXILIARY, 1.0, value["linear"] * weights),
+                np.where(sample.input_of == AUXILIARY, 1.0, value["linear"] * weights),
                 value["square"] * weights * ~sample.categorical / 2,
                 value["product"] ** 0.5 * weights,
                 tuning.TREND_LIMIT,
@@ -76,7 +76,7 @@ class Family(NamedTuple):
         ]
         profile, variance = str(self.stationary), value["variance"]
         if "shares" in given:
-            terms.append(Anova(profile, variance, inverse, sample.groups, expit(given["shares"])))
+            terms.append(Anova(profile, variance, inverse, sample.input_of, expit(given["shares"])))
         elif "variance" in given:
             terms.append(Stationary(profile, variance, inverse))
         return Kernel(tuple(terms))
@@ -87,14 +87,14 @@ def kernel_gradient(
 ) -> Hyperparameters:
     """By the hyperparameters, from the derivatives by the parameters of `Family.kernel`'s terms."""
     trend, *stationary = (each.parameters for each in derivatives)
-    own = sample.groups != AUXILIARY
+    own = sample.input_of != AUXILIARY
     gradient = {name: trend[name] @ own for name in TRENDS}
     gradient["product"] = gradient["product"] / 2
     if not stationary:
         return gradient
 
     def by_input(values: np.ndarray) -> np.ndarray:
-        return np.bincount(sample.groups[own], values[own])
+        return np.bincount(sample.input_of[own], values[own])
 
     (main,) = stationary
     by_weight, weights = sum(map(by_input, trend.values())), np.exp(-2 * given["lengths"])

@@ -1,4 +1,4 @@
-"""The prior on a process's hyperparameters, which lie in one vector, in named groups."""
+"""The prior on a process's hyperparameters, which lie in one vector, in named blocks."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ Hyperparameters = dict[str, np.ndarray]
 
 
 class Normal(NamedTuple):
-    """The prior on one group. Its members also share a level, of variance `shared`."""
+    """The prior on one block. Its members also share a level, of variance `shared`."""
 
     mean: np.ndarray | float
     std: float
@@ -19,17 +19,17 @@ class Normal(NamedTuple):
 
 
 class Prior:
-    """The groups are normal, but for the logarithms of "noise" and "kappa", if that is one.
+    """The blocks are normal, but for the logarithms of "noise" and "kappa", if that is one.
 
     The noise's standard deviation has a gamma prior, whose power keeps it from collapsing. Kappa
     has what replicates with `within_dof` degrees of freedom say of it.
     """
 
-    def __init__(self, groups: dict[str, Normal], noise_power: float, within_dof: float) -> None:
-        means, std, shared, bounds = zip(*groups.values(), strict=True)
+    def __init__(self, blocks: dict[str, Normal], noise_power: float, within_dof: float) -> None:
+        means, std, shared, bounds = zip(*blocks.values(), strict=True)
         self._counts = list(map(np.size, means))
         self._starts = np.cumsum(self._counts) - self._counts
-        pairs = zip(groups, self._starts.tolist(), self._counts, strict=True)
+        pairs = zip(blocks, self._starts.tolist(), self._counts, strict=True)
         self.places = {name: slice(start, start + count) for name, start, count in pairs}
         self.mean, self._noise_power, self._within_dof = (
             np.hstack(means) + 0.0,
@@ -45,19 +45,19 @@ class Prior:
         return {name: theta[place] for name, place in self.places.items()}
 
     def vector(self, named: Hyperparameters) -> np.ndarray:
-        """With the mean for any group that is not named."""
+        """With the mean for any block that is not named."""
         theta = self.mean.copy()
         for name in self.places.keys() & named:
             theta[self.places[name]] = named[name]
         return theta
 
-    def _group_sums(self, values: np.ndarray) -> np.ndarray:
+    def _block_sums(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values, self._starts, axis=-1).repeat(self._counts, axis=-1)
 
     def __call__(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
         """The log density, up to a constant, and its gradient."""
         offsets, noise = theta - self.mean, self.places["noise"].start
-        gradient = (self._pooling * self._group_sums(offsets) - offsets) / self._std**2
+        gradient = (self._pooling * self._block_sums(offsets) - offsets) / self._std**2
         penalty = tuning.NOISE_RATE * np.exp(theta[noise] / 2)
         density = gradient @ offsets / 2 + self._noise_power * theta[noise] - penalty
         gradient[noise] = self._noise_power - penalty / 2
@@ -73,4 +73,4 @@ class Prior:
         if kappa := self.places.get("kappa"):
             std[kappa] = np.sqrt(2 / self._within_dof)
         level = (np.sqrt(std**2 + self._sizes * self._shared) - std) / self._sizes
-        return std * values + level * self._group_sums(values)
+        return std * values + level * self._block_sums(values)

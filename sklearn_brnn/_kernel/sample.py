@@ -10,7 +10,7 @@ from .._data.scale import is_wild, varies
 from .._data.training import TrainingSet
 from .warping import Standardized
 
-AUXILIARY = -1  # The group of a feature that is another output's prediction. It enters linearly.
+AUXILIARY = -1  # The input of a feature that is another output's prediction. It enters linearly.
 
 
 class Sample(NamedTuple):
@@ -25,7 +25,7 @@ class Sample(NamedTuple):
     within: np.ndarray
     known: np.ndarray
     within_dof: float
-    groups: np.ndarray
+    input_of: np.ndarray
     categorical: np.ndarray
 
     def take(self, chosen: np.ndarray) -> "Sample":
@@ -37,17 +37,17 @@ class Sample(NamedTuple):
             return self
         return Sample(
             part(self.inputs), part(self.target), self.factor[chosen], self.within[chosen],
-            self.known[chosen], self.within_dof * chosen.mean(), self.groups, self.categorical,
+            self.known[chosen], self.within_dof * chosen.mean(), self.input_of, self.categorical,
         )  # fmt: skip
 
     @property
     def levels(self) -> np.ndarray:
         """The features that stand for one of several levels."""
-        return self.categorical & (np.bincount(self.groups + 1)[self.groups + 1] > 1)
+        return self.categorical & (np.bincount(self.input_of + 1)[self.input_of + 1] > 1)
 
     @property
-    def n_groups(self) -> int:
-        return self.groups.max(initial=-1) + 1
+    def n_inputs(self) -> int:
+        return self.input_of.max(initial=-1) + 1
 
 
 def _standardized(
@@ -61,7 +61,7 @@ def _standardized(
 
 def _own_curvatures(training: TrainingSet, sites: np.ndarray, output: int) -> np.ndarray:
     """Those that take or undo a logarithm, where the output prefers that to the shared scale."""
-    (inputs, targets), curvatures = training.scales, np.zeros(len(training.groups))
+    (inputs, targets), curvatures = training.scales, np.zeros(len(training.input_of))
     if not training.own_inputs:
         return curvatures
     own = training.own_inputs[np.flatnonzero(targets.used)[output]]
@@ -80,7 +80,7 @@ def sample_of(training: TrainingSet, sites: np.ndarray, Z: np.ndarray, output: i
         return np.pad(values, (0, Z.shape[1] - len(values)), constant_values=value)
 
     categorical, variance = padded(training.categorical, False), Z.var(axis=0)
-    lost = padded(training.hole_variance * np.ones(len(training.groups)), 0)
+    lost = padded(training.hole_variance * np.ones(len(training.input_of)), 0)
     # A category was scaled as a whole. An input with many holes is expected to matter the less,
     # since its filled rows cannot speak against an effect that the few others show by chance.
     size = np.where(categorical, np.sqrt(variance), variance / (variance + lost + (variance == 0)))
@@ -98,5 +98,5 @@ def sample_of(training: TrainingSet, sites: np.ndarray, Z: np.ndarray, output: i
     return Sample(
         inputs, target, factor * training.infers_noise[output],
         training.within[output] / training.weight[sites, output], training.known[sites, output],
-        training.within_dof[output], padded(training.groups, AUXILIARY), categorical,
+        training.within_dof[output], padded(training.input_of, AUXILIARY), categorical,
     )  # fmt: skip

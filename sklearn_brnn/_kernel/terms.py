@@ -120,17 +120,17 @@ class Stationary:
 class Anova(Stationary):
     """variance times the product over inputs of 1 + share (exp(-s / 2) - 1), s being one's part.
 
-    Small `shares` give a sum of curves, and shares of 1 let all inputs interact. `groups` numbers
+    Small `shares` give a sum of curves, and shares of 1 let all inputs interact. `input_of` numbers
     each feature's input, since a category gives several features.
     """
 
-    groups: np.ndarray
+    input_of: np.ndarray
     shares: np.ndarray
 
     @property
     def _starts(self) -> list[int]:
         """Of each input's features, and their end. Any that follow belong to no input."""
-        return [0, *np.bincount(self.groups[self.groups >= 0]).cumsum().tolist()]
+        return [0, *np.bincount(self.input_of[self.input_of >= 0]).cumsum().tolist()]
 
     def evaluate(self, A: np.ndarray, B: np.ndarray) -> Evaluated:
         a, b = A * self.inverse_lengths, B * self.inverse_lengths
@@ -148,11 +148,11 @@ class Anova(Stationary):
             whole, columns = W * covariance, np.column_stack([b, np.ones(len(b))])
             # By the logarithm of an input's profile, the derivative is whole (1 - odds / factor).
             shared, by_scaled, by_shares = whole @ columns, np.zeros_like(a), np.empty(len(inputs))
-            for group, (own, factor) in enumerate(zip(inputs, factors, strict=True)):
+            for j, (own, factor) in enumerate(zip(inputs, factors, strict=True)):
                 rest = (whole / factor) @ columns
-                pull = shared - odds[group] * rest
+                pull = shared - odds[j] * rest
                 by_scaled[:, own] = pull[:, own] - pull[:, -1:] * a[:, own]
-                by_shares[group] = rest[:, -1].sum()
+                by_shares[j] = rest[:, -1].sum()
             total = shared[:, -1].sum()
             return self._derivatives(A, by_scaled, total, shares=total - by_shares / self.shares)
 
@@ -160,8 +160,8 @@ class Anova(Stationary):
 
     def write(self, program: Program, a: str, b: str) -> str:
         product = program.scalar(str(self.variance))
-        for group, share in enumerate(self.shares):
-            profile = self._write_profile(program, a, b, np.flatnonzero(self.groups == group))
+        for j, share in enumerate(self.shares):
+            profile = self._write_profile(program, a, b, np.flatnonzero(self.input_of == j))
             program.let(product, f"{product} * ({1 - share} + {share} * {profile})")
         return product
 

@@ -13,7 +13,7 @@ from .layers import Network, Trace
 
 @dataclass(frozen=True)
 class NetworkData:
-    """Scaled rows. `groups` numbers the column of each input, since a category gives several.
+    """Scaled rows. `input_of` numbers the column of each input, since a category gives several.
 
     `weights` has one row for all outputs or one for each, with 0 where a target is missing.
     `noise_bounds` has the lowest and highest noise variance of each output, at a weight of 1.
@@ -25,7 +25,7 @@ class NetworkData:
     inputs: np.ndarray
     targets: np.ndarray
     weights: np.ndarray
-    groups: np.ndarray
+    input_of: np.ndarray
     noise_bounds: np.ndarray
     floor_dof: np.ndarray
     hole_variance: np.ndarray | float = 0.0

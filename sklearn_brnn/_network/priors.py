@@ -22,9 +22,9 @@ class SharedPrior:
     @cached_property
     def natural_variance(self) -> np.ndarray:
         """By column of each layer, the square of a weight that would be 1 on standardized data."""
-        variance, groups = np.ones(self.network.column_slices[-1].stop), self.data.groups
+        variance, input_of = np.ones(self.network.column_slices[-1].stop), self.data.input_of
         of_inputs = self.data.inputs[:-1].var(axis=1) + self.data.hole_variance
-        variance[: len(groups)] = 1 / np.bincount(groups, of_inputs)[groups]
+        variance[: len(input_of)] = 1 / np.bincount(input_of, of_inputs)[input_of]
         variance[self.network.column_slices[-1]] = self.data.target_variance.mean()
         return variance
 
@@ -63,7 +63,7 @@ class RelevancePrior(SharedPrior):
     @cached_property
     def _starts(self) -> np.ndarray:
         first, *later = self.network.column_slices
-        inputs = np.flatnonzero(np.diff(self.data.groups, prepend=-1))
+        inputs = np.flatnonzero(np.diff(self.data.input_of, prepend=-1))
         others = [column for layer in later for column in (layer.start, layer.stop - 1)]
         return np.array([*inputs, first.stop - 1, *others])
 

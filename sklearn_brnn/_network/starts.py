@@ -27,7 +27,7 @@ def draw_start(task: Task, index: int, seed: int, damping: float) -> State:
     network, data = task.network, task.data
     weights = np.random.default_rng([seed, index]).standard_normal((1, network.n_weights))
     first, *middle, last = (layer[0] for layer in network.layers(weights))
-    n_inputs = data.groups.max(initial=0) + 1
+    n_inputs = data.input_of.max(initial=0) + 1
 
     # Many units along few inputs must be steep to differ (after Nguyen and Widrow).
     steepness *= len(first) ** (0.5 / n_inputs)

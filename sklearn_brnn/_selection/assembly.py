@@ -77,9 +77,9 @@ def _discrepancies(survey: Survey, committee: Committee) -> tuple[Discrepancy, .
 
 def _effects(training: TrainingSet, committee: Committee) -> np.ndarray:
     """Each feature's share in each output's variation, as (outputs, features)."""
-    Z, n_columns = training.Z, training.groups.max(initial=0) + 1
+    Z, n_columns = training.Z, training.input_of.max(initial=0) + 1
     slopes = by_blocks(committee.slope, Z[thinned(len(Z), tuning.PILOT_SITES)])
     # An input that shows no effect may still have one where it was not tried.
-    floor = np.nanvar(training.T, axis=0)[:, None] / n_columns / np.bincount(training.groups)
-    effects = np.mean(slopes**2, axis=0) * Z.var(axis=0) + floor[:, training.groups]
+    floor = np.nanvar(training.T, axis=0)[:, None] / n_columns / np.bincount(training.input_of)
+    effects = np.mean(slopes**2, axis=0) * Z.var(axis=0) + floor[:, training.input_of]
     return effects / np.maximum(effects.sum(axis=1, keepdims=True), np.finfo(float).tiny)

@@ -132,7 +132,7 @@ def _task(pilot: Pilot, earlier: EarlierFit | None) -> tuple[Task, np.ndarray]:
     targets = np.ascontiguousarray(np.nan_to_num(training.T).T)
     floor_dof = np.where(training.infers_noise, training.within_dof, STATED_DOF)
     data = NetworkData(
-        training.inputs, targets, compact(weights).T, training.groups, bounds, floor_dof,
+        training.inputs, targets, compact(weights).T, training.input_of, bounds, floor_dof,
         training.hole_variance,
     )  # fmt: skip
     return Task(

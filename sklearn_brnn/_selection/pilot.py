@@ -103,7 +103,7 @@ class Pilot:
         holes = np.isnan(self.scales.inputs.apply(self.rows.X[self.incomplete]))
         blur = np.zeros_like(training.T)
         # At first, all inputs are taken to matter alike.
-        share = 1 / np.bincount(training.groups)[training.groups] / (training.groups[-1] + 1)
+        share = 1 / np.bincount(training.input_of)[training.input_of] / (training.input_of[-1] + 1)
         blur[sites] = np.outer(holes @ share, np.nanvar(training.T, axis=0))
         fits = self._fit(pooled._replace(known=pooled.known + blur), None)
 

@@ -65,7 +65,7 @@ SCHEMA: dict[str, tuple[type, str]] = {
     ),
     "kernel": (Kernel, "terms"),
     "stationary": (Stationary, "profile variance inverse_lengths"),
-    "anova": (Anova, "profile variance inverse_lengths groups shares"),
+    "anova": (Anova, "profile variance inverse_lengths groups=input_of shares"),
     "trend": (Trend, "linear square product limit"),
     "warping": (Warping, "low width curvature exponential centre spread"),
     "gaps": (Gaps, "low high starts ends weights between beyond knee"),

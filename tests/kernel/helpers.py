@@ -29,17 +29,17 @@ def training_set(X, y):
     )  # fmt: skip
 
 
-def draw(family, groups, seed, n_sites=9):
+def draw(family, input_of, seed, n_sites=9):
     """A posterior with every kind of noise and of warp, and hyperparameters near its prior's."""
     rng = np.random.default_rng(seed)
-    categorical = np.array([np.sum(groups == group) > 1 for group in groups])
+    categorical = np.array([np.sum(input_of == j) > 1 for j in input_of])
 
     def columns(free, exponential):
         table, ones = rng.standard_normal((n_sites, len(free))), np.ones(len(free))
         typical = np.full(table.shape, 1 / n_sites)
         return Standardized(table, table.min(0), np.ptp(table, 0), exponential, typical, ones, free)
 
-    inputs = columns(~categorical & (groups != AUXILIARY), rng.random(len(groups)) < 0.5)
+    inputs = columns(~categorical & (input_of != AUXILIARY), rng.random(len(input_of)) < 0.5)
     target, noise = columns(np.array([True]), np.array([False])), rng.uniform(0.1, 1, (3, n_sites))
-    posterior = Posterior(family, Sample(inputs, target, *noise, 4.0, groups, categorical))
+    posterior = Posterior(family, Sample(inputs, target, *noise, 4.0, input_of, categorical))
     return posterior, posterior.prior.mean + rng.normal(0, 0.7, len(posterior.prior.mean))

@@ -20,8 +20,8 @@ from .helpers import ANY_FAMILY, GROUPS, SEEDS, draw, training_set
 
 
 @given(ANY_FAMILY, GROUPS, SEEDS)
-def test_the_evidence_is_the_density_of_the_unwarped_target(family, groups, seed):
-    posterior, theta = draw(family, groups, seed)
+def test_the_evidence_is_the_density_of_the_unwarped_target(family, input_of, seed):
+    posterior, theta = draw(family, input_of, seed)
     sample, named = posterior.sample, posterior.prior.named(theta)
     z = sample.inputs.warping(named.get("inputs"))(sample.inputs.table)[0]
     warp, y = sample.target.warping(named.get("target")), sample.target.table
@@ -35,8 +35,8 @@ def test_the_evidence_is_the_density_of_the_unwarped_target(family, groups, seed
 
 
 @given(ANY_FAMILY, GROUPS, SEEDS)
-def test_gradient_of_the_posterior_equals_finite_differences(family, groups, seed):
-    posterior, theta = draw(family, groups, seed)
+def test_gradient_of_the_posterior_equals_finite_differences(family, input_of, seed):
+    posterior, theta = draw(family, input_of, seed)
     expected = central_differences(lambda rows: posterior(rows[0])[0], theta[None])
     assert_allclose(posterior(theta)[1], expected, atol=1e-6)
 
