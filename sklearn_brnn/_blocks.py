@@ -13,8 +13,8 @@ def dense(table: Any) -> np.ndarray:
     return table.toarray() if sparse.issparse(table) else table
 
 
-def row_blocks(n_rows: int, size: int) -> list[slice]:
-    return [slice(start, start + size) for start in range(0, n_rows, size)]
+def row_blocks(n_rows: int, size: int, start: int = 0) -> list[slice]:
+    return [slice(first, min(first + size, n_rows)) for first in range(start, n_rows, size)]
 
 
 def by_blocks(function: Callable, table: Any, size: int = BLOCK_ROWS) -> np.ndarray:

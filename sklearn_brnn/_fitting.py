@@ -8,6 +8,7 @@ from scipy import sparse
 from ._blocks import dense
 from ._data.columns import Columns
 from ._data.components import find_spikes
+from ._data.knowledge import Known
 from ._data.observations import Observations, observe
 from ._data.scale import Warps, varies
 from ._model import FittedModel, TrainingRecord
@@ -34,6 +35,7 @@ def fit_model(
     X: Any,
     y: np.ndarray,
     weights: np.ndarray,
+    known: Known,
     target_names: tuple[str, ...],
     options: Options,
     previous: FittedModel | None,
@@ -49,7 +51,7 @@ def fit_model(
         _check_levels(columns, X[given], max(varies(Y[given]).sum(), 1), options)
     had_basis = bool(previous and previous.predictive.basis)
     while True:  # Once a blank is read as a value, all that was found must be found again.
-        rows, places = observe(columns, X := columns.with_blank_levels(X), Y, weights)
+        rows, places = observe(columns, X := columns.with_blank_levels(X), Y, weights, known)
         earlier, warps = _warm_start(previous, rows, digest := rows.digest(), options)
         spikes = np.zeros(rows.Y.shape, dtype=bool)
         if may_reduce(options) and options.network.likelihood == "auto":
@@ -76,7 +78,7 @@ def fit_model(
 
     set_aside, is_kept = dropped[places] & (places >= 0)[:, None], rows.keeps(dropped)
     kept = np.where(is_kept[places] & (places >= 0), np.cumsum(is_kept)[places] - 1, -1)
-    given = GivenRows(X, Y, weights, fitted_rows, kept, set_aside)
+    given = GivenRows(X, Y, weights, fitted_rows, kept, set_aside, (0, 0))
     return FittedModel(
         predictive,
         *diagnose(predictive, found.pilot, held_out, noise, given),

@@ -6,7 +6,10 @@ import numpy as np
 
 
 class NetworkOptions(NamedTuple):
-    """The parameters that a warm start cannot change. `hidden_layer_sizes` is None for "auto"."""
+    """The parameters that a warm start cannot change. `hidden_layer_sizes` is None for "auto".
+
+    `directions` is `monotonic_cst` by column, or None if all are free.
+    """
 
     hidden_layer_sizes: tuple[int, ...] | None
     activation: str
@@ -16,6 +19,7 @@ class NetworkOptions(NamedTuple):
     log_scale: str | None
     likelihood: str
     n_restarts: int
+    directions: tuple[int, ...] | None
 
 
 class Limits(NamedTuple):

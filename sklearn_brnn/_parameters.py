@@ -1,6 +1,6 @@
 """Checks of the estimators' parameters, and the options that they stand for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -94,6 +94,13 @@ def _names_columns(value: Any) -> bool:
     return all(isinstance(each, str | Integral | np.bool_) for each in value)
 
 
+def _are_directions(value: Any) -> bool:
+    each = list(value.values()) if isinstance(value, Mapping) else value
+    return value is None or (
+        _is_list(each) and all(isinstance(v, Real) and v in (-1, 0, 1) for v in each)
+    )
+
+
 _COUNT: Rule = (is_count, "an integer of 1 or more")
 _NOT_NEGATIVE: Rule = (lambda v: isinstance(v, Real) and float(v) >= 0, "a number of 0 or more")
 _POSITIVE: Rule = (lambda v: isinstance(v, Real) and 0 < float(v) < np.inf, "a positive number")
@@ -111,6 +118,7 @@ REGRESSOR_RULES: dict[str, Rule] = {
     "noise_std": (_is_noise, "None, a number of 0 or more, or one of those per target"),
     "target_bounds": (_are_bounds, "None, a (low, high) pair with low < high, or one per target"),
     "categorical_features": (_names_columns, "'from_dtype', or names, indices or a mask"),
+    "monotonic_cst": (_are_directions, "None, or 1, -1 or 0 for each input, in a list or by name"),
     "prior": one_of("ard", "shared"),
     "noise": one_of("auto", "varying", "per_output", "shared"),
     "scaling": one_of("standard", "minmax", "max", None),
@@ -142,9 +150,9 @@ def check_parameters(estimator: BaseEstimator, rules: dict[str, Rule]) -> None:
             )
 
 
-def options_of(regressor: Any, n_targets: int) -> Options:
+def options_of(regressor: Any, n_targets: int, directions: tuple[int, ...] | None) -> Options:
     """For a regressor whose parameters have been checked."""
-    sizes, *others, n_restarts = (getattr(regressor, name) for name in NetworkOptions._fields)
+    sizes, *others, n_restarts = (getattr(regressor, name) for name in NetworkOptions._fields[:-1])
     hidden = None if isinstance(sizes, str) else tuple(map(int, np.atleast_1d(sizes)))
     plain = hidden or regressor.activation != "tanh" or regressor.combine != "average"
     kernel = (False if plain else None) if regressor.kernel == "auto" else bool(regressor.kernel)
@@ -159,7 +167,7 @@ def options_of(regressor: Any, n_targets: int) -> Options:
     bounds = regressor.target_bounds
     bounds = per_target("target_bounds", bounds is None or is_range(bounds))
     return Options(
-        NetworkOptions._make([hidden, *others, int(n_restarts)]),
+        NetworkOptions._make([hidden, *others, int(n_restarts), directions]),
         Limits(*(getattr(regressor, name) for name in Limits._fields)),
         damping=float(regressor.damping_init),
         combine=regressor.combine,

@@ -1,7 +1,7 @@
 """The scikit-learn estimator."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 from ._blocks import by_blocks, dense
 from ._data import reading
 from ._data.frames import as_table
+from ._data.knowledge import Known, read_directions, read_gradients, read_groups
 from ._fitting import fit_model
 from ._model import FittedModel
 from ._network.stopping import HISTORY_COLUMNS
@@ -61,6 +62,9 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
     categorical_features : "from_dtype", sequence or None, default="from_dtype"
         The columns that are categories, by name, index or mask. "from_dtype" takes a frame's
         categorical and boolean columns. Columns of text are always categories.
+    monotonic_cst : sequence of int, dict or None, default=None
+        1 if no target may fall as an input rises, -1 if none may rise, or 0: for each input, or by
+        name. `predict` then keeps to that everywhere. Only networks can, so no process joins them.
     prior : {"ard", "shared"}, default="ard"
         "ard" has a weight precision per input, and per later layer's weights and biases, so
         it can switch off inputs. "shared" has one for all weights, as MATLAB's trainbr does.
@@ -128,6 +132,9 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         Gamma, the number of weights that the data determine, averaged over restarts.
     noise_std_ : float or ndarray of shape (n_outputs,)
         Root mean square of the noise over the training rows, in y's units.
+    group_std_ : float or ndarray of shape (n_outputs,)
+        The spread of the groups' offsets, in y's units, which `noise_std_` leaves out. 0 without
+        groups.
     log_evidence_ : float
         Of the best restart, as a log density of y in its own units.
     n_iter_ : int
@@ -146,7 +153,8 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
     feature_importances_ : ndarray of shape (n_features,)
         Root mean square slope times input spread over output spread, summing to 1.
     loo_predictions_ : ndarray shaped like y
-        What the committee predicts for each row when its members have not seen those inputs.
+        What the committee predicts for each row when its members have not seen those inputs, or
+        any row of its group.
     outliers_ : ndarray of bool, shape (n_samples,)
         Training rows of which ``likelihood="auto"`` set a cell aside.
     X_train_, y_train_ : ndarray
@@ -179,6 +187,7 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         noise_std: float | Sequence[float | None] | None = None,
         target_bounds: Sequence | None = None,
         categorical_features: str | Sequence | None = "from_dtype",
+        monotonic_cst: Sequence[int] | Mapping[str, int] | None = None,
         prior: str = "ard",
         noise: str = "auto",
         scaling: str | None = "standard",
@@ -203,6 +212,7 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         self.noise_std = noise_std
         self.target_bounds = target_bounds
         self.categorical_features = categorical_features
+        self.monotonic_cst = monotonic_cst
         self.prior = prior
         self.noise = noise
         self.scaling = scaling
@@ -227,7 +237,14 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         tags.input_tags.allow_nan = True
         return tags
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        gradients: ArrayLike | None = None,
+    ) -> Self:
         """Train the committee. A refused or interrupted call leaves an earlier fit as it was.
 
         Parameters
@@ -238,6 +255,11 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
             Targets. Cells may be missing.
         sample_weight : array-like of shape (n_samples,), default=None
             Weights, such as inverse variances. Their scale matters only with `noise_std`.
+        groups : array-like of shape (n_samples,), default=None
+            Labels. Rows of one day, batch or subject share an offset, whose spread is inferred.
+            Predictions and intervals are then for a new group.
+        gradients : array-like shaped like ``predict_gradient(X)``, default=None
+            Measured slopes, with NaN for unknown ones. Their noise is inferred.
 
         Returns
         -------
@@ -250,13 +272,17 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         reading.refuse_samples_in_columns(table.shape, targets.shape)
         columns, inputs = reading.read_training_inputs(draft, table, reset=previous is None)
         weights = reading.read_weights(sample_weight, len(targets))
-        options = options_of(self, len(names))
+        options = options_of(self, len(names), read_directions(draft, columns))
         reading.check_targets(targets, names, inputs.shape[0], weights, options.bounds)
+        slopes = read_gradients(draft, gradients, columns, targets.shape)
+        known = Known(read_groups(groups, len(targets)), slopes)
         with (
             one_blas_thread(),
             reporting_workers(self.n_jobs, self.n_restarts, self.verbose) as workers,
         ):
-            model = fit_model(columns, inputs, targets, weights, names, options, previous, workers)
+            model = fit_model(
+                columns, inputs, targets, weights, known, names, options, previous, workers
+            )
         # The user may change their table later. Copied only now, it adds nothing to the peak.
         draft._adopt(replace(model, runs=model.runs._replace(X=model.runs.X.copy())))
         self.__dict__ = draft.__dict__
@@ -287,6 +313,7 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         self.restarts_ = model.training.by_restart()
         self.effective_params_ = model.training.effective_params
         self.noise_std_ = float(diagnostics.noise_std[0]) if model.flat else diagnostics.noise_std
+        self.group_std_ = float(diagnostics.group_std[0]) if model.flat else diagnostics.group_std
         self.log_evidence_ = best.log_evidence
         self.n_iter_ = len(best.history)
         self.stop_reason_ = best.stop_reason

@@ -26,6 +26,10 @@ class Completion:
     unique: np.ndarray
     movable: np.ndarray
 
+    def ignoring(self, features: np.ndarray) -> "Completion":
+        """So that these move no other's stand-ins, which could work against their own direction."""
+        return replace(self, unique=np.where(features, tuning.FARTHEST, self.unique))
+
     def _gain(self, seen: np.ndarray) -> np.ndarray:
         """From a row's differences to its factors, as (rows, factors, features)."""
         weighted = self.loadings.T * (seen / self.unique)[:, None]

@@ -9,13 +9,14 @@ from sklearn.neighbors import NearestNeighbors
 from .._blocks import compact
 from . import tuning
 from .columns import Columns
+from .knowledge import Known
 
 
 class Observations(NamedTuple):
     """Distinct rows, each standing for `counts` readings of total weight `weights`.
 
-    Rows that share a `site` have the same inputs: they are replicates. A weight of 1 here is
-    `weight_unit` on the user's scale.
+    Rows that share a `site` have the same inputs and `group`: they are replicates. A weight of 1
+    here is `weight_unit` on the user's scale. `slopes` is (rows, targets, columns).
     """
 
     X: np.ndarray
@@ -25,10 +26,18 @@ class Observations(NamedTuple):
     site: np.ndarray
     columns: Columns
     weight_unit: float
+    group: np.ndarray | None = None
+    slopes: np.ndarray | None = None
 
     @property
     def site_starts(self) -> np.ndarray:
         return np.flatnonzero(np.diff(self.site, prepend=-1))
+
+    @property
+    def n_observed(self) -> np.ndarray:
+        """By target, the values and slopes that the sites have."""
+        cells = self.Y[..., None] if self.slopes is None else np.dstack([self.Y, self.slopes])
+        return np.logical_or.reduceat(~np.isnan(cells), self.site_starts).sum(axis=(0, 2))
 
     @property
     def reading_weights(self) -> np.ndarray:
@@ -45,6 +54,7 @@ class Observations(NamedTuple):
         return Observations(
             self.X[chosen], self.Y[chosen], weights / mean, counts, site, self.columns,
             self.weight_unit * mean,
+            *(None if each is None else each[chosen] for each in (self.group, self.slopes)),
         )  # fmt: skip
 
     def keeps(self, dropped: np.ndarray) -> np.ndarray:
@@ -56,18 +66,22 @@ class Observations(NamedTuple):
             return self
         return self._replace(Y=np.where(dropped, np.nan, self.Y)).take(self.keeps(dropped))
 
+    def without_slopes(self) -> "Observations":
+        return self if self.slopes is None else self._replace(slopes=None)
+
     def on_scale_of(self, other: "Observations") -> "Observations":
         """With weights that compare with the other's."""
         weights = self.weights * self.weight_unit / other.weight_unit
         return self._replace(weights=weights, weight_unit=other.weight_unit)
 
     def digest(self) -> str:
-        arrays = map(np.ascontiguousarray, (self.X, self.Y, self.weights, self.counts))
+        parts = self.X, self.Y, self.weights, self.counts, self.group, self.slopes
+        arrays = [np.ascontiguousarray(part) for part in parts if part is not None]
         return sha256(b"".join(sha256(array.data).digest() for array in arrays)).hexdigest()
 
 
 def observe(
-    columns: Columns, X: np.ndarray, Y: np.ndarray, weights: np.ndarray
+    columns: Columns, X: np.ndarray, Y: np.ndarray, weights: np.ndarray, known: Known
 ) -> tuple[Observations, np.ndarray]:
     """The distinct rows, and the place of each given row among them (-1 if it says nothing).
 
@@ -82,10 +96,17 @@ def observe(
         X, Y = X.copy(), Y.copy()
         X[order], Y[order] = X[originals], Y[originals]
         order, new_input, new_row = _sorted(X, Y, given)
+    group = _numbered(known.group, order, new_row)
+    if group is not None:
+        order, new_input, new_row = _sorted(np.column_stack([X, group]), Y, given)
+        group = group[order[new_row]]
     places = np.full(len(X), -1)
     places[order] = np.cumsum(new_row) - 1
 
+    slopes = None if known.slopes is None else _merged(known.slopes[order], new_row)
     X, Y = X[order[new_row]], Y[order[new_row]]
+    if slopes is not None:
+        slopes = np.where(np.isnan(X)[:, None], np.nan, slopes)
     new_input = new_input[new_row]
     site = np.cumsum(new_input | _may_differ(X, new_input, columns.averages_blanks)) - 1
     replicated = np.bincount(site)[site] > 1
@@ -97,7 +118,31 @@ def observe(
     merged = np.ldexp(np.round(mantissa * 2**30), exponent - 30)
     unit = float(mean * weights.max())
     merged, counts = compact(merged), compact(counts)
-    return Observations(columns.features(X), Y, merged, counts, site, columns, unit), places
+    features = columns.features(X)
+    return Observations(features, Y, merged, counts, site, columns, unit, group, slopes), places
+
+
+def _numbered(
+    group: np.ndarray | None, order: np.ndarray, new_row: np.ndarray
+) -> np.ndarray | None:
+    """By their first rows in the order, whatever their labels. None if offsets could not show.
+
+    That of a single group is the function's level, and that of a single row is its noise.
+    """
+    if group is None:
+        return None
+    labels, firsts = np.unique(group[order], return_index=True)
+    distinct = np.unique(group[order] * len(order) + np.cumsum(new_row) - 1)
+    numbers = np.zeros(group.max() + 1, dtype=int)
+    numbers[labels] = np.argsort(np.argsort(firsts))
+    return numbers[group] if 1 < len(labels) < len(distinct) else None
+
+
+def _merged(slopes: np.ndarray, new_row: np.ndarray) -> np.ndarray | None:
+    """The mean of the slopes that each row's copies have. None if all are unknown."""
+    starts, seen = np.flatnonzero(new_row), ~np.isnan(slopes)
+    totals, counts = (np.add.reduceat(each, starts) for each in (np.nan_to_num(slopes), 1.0 * seen))
+    return totals / np.where(counts > 0, counts, np.nan) if seen.any() else None
 
 
 def _may_differ(X: np.ndarray, new_input: np.ndarray, averaged: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from . import tuning
 from .completion import Completion, fit_completion
 from .observations import Observations
 from .scale import Scale, Scales
+from .slopes import Slopes, scaled_slopes
 
 
 class TrainingSet(NamedTuple):
@@ -23,7 +24,7 @@ class TrainingSet(NamedTuple):
     into a log density of each target in its own units. `may_warp` lets processes learn warps of
     their own on top of the `scales`, starting from each target's `own_inputs`. `hole_variance` is
     what each feature has lost of its variance by having its holes filled. `inputs` holds Z as a
-    network reads it, so that a long table is not held twice.
+    network reads it, so that a long table is not held twice. Sites of one `group` share an offset.
     """
 
     inputs: np.ndarray
@@ -42,14 +43,23 @@ class TrainingSet(NamedTuple):
     may_warp: bool = True
     own_inputs: tuple = ()
     hole_variance: np.ndarray | float = 0.0
+    group: np.ndarray | None = None
+    slopes: Slopes | None = None
 
     @property
     def Z(self) -> np.ndarray:
         return self.inputs[:-1].T
 
+    @property
+    def is_coupled(self) -> bool:
+        return self.group is not None or self.slopes is not None
+
 
 class HeldOut(NamedTuple):
     """A member's prediction for each site, had it not seen it, and the variance without noise.
+
+    Its slopes are left out with it, and so is its whole group, if it has one. `group_variance` is
+    that of the groups' offsets, which `variance` leaves out.
 
     `noise` is its s^2, and `noise_dof` the number of sites that were left to measure that. s^2 is
     negative if the sites show less noise than `within` alone would give them.
@@ -60,6 +70,7 @@ class HeldOut(NamedTuple):
     variance: np.ndarray
     noise: np.ndarray
     noise_dof: np.ndarray
+    group_variance: np.ndarray
 
     @classmethod
     def mix(cls, members: Sequence["HeldOut"], shares: np.ndarray) -> "HeldOut":
@@ -142,10 +153,12 @@ def pool(
     log_density = log_sum(weights / np.maximum(counts, 1), counts) - log_sum(total, count > 0)
     log_density = (log_density - log_sum(2 * np.pi * np.exp(1) * within, within_dof)) / 2
     log_density += log_sum(slopes, counts)
+    if measured := scaled_slopes(rows, scales, inputs[:-1].T):
+        _snap(measured.values)
     return TrainingSet(
         inputs, _snap(T), compact(factor), compact(weight), compact(known), infers, within * infers,
         within_dof * infers, compact(scatter), *feature_inputs(rows, scales.inputs), log_density,
-        scales,
+        scales, group=None if rows.group is None else rows.group[starts], slopes=measured,
     )  # fmt: skip
 
 
@@ -155,6 +168,8 @@ def _snap(table: np.ndarray) -> np.ndarray:
     Training amplifies differences in the last bit, such as a change of units leaves behind.
     """
     for column in table.T:
+        if np.isnan(column).all():
+            continue
         if spread := np.nanmean(np.abs(column - np.nanmean(column))) / np.pi:
             grid = 2.0 ** (np.floor(np.log2(spread)) - 30)
             column[:] = np.round(column / grid) * grid
@@ -164,6 +179,18 @@ def _snap(table: np.ndarray) -> np.ndarray:
 def thinned(n_sites: int, most: int) -> np.ndarray:
     """A mask of at most so many sites. It is the same in every fit, whatever the seed."""
     return np.random.default_rng(0).permutation(n_sites) < most
+
+
+def thinned_by_group(sites: np.ndarray, group: np.ndarray | None, most: int) -> np.ndarray:
+    """A mask of at most so many of these sites, a few at a time from each group in turn."""
+    if group is None or len(sites) <= most:
+        return thinned(len(sites), most)
+    rng = np.random.default_rng(0)
+    shuffled = rng.permutation(group.max() + 1)[group[sites]]
+    order = np.lexsort([rng.permutation(len(sites)), shuffled])
+    rank = np.arange(len(sites)) - np.searchsorted(shuffled[order], shuffled[order])
+    chosen = order[np.argsort(rank // tuning.SITES_PER_GROUP, kind="stable")[:most]]
+    return np.isin(np.arange(len(sites)), chosen)
 
 
 def folds(n_sites: int, count: int = tuning.FOLDS) -> np.ndarray:

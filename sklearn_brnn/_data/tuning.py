@@ -40,6 +40,11 @@ FACTOR_ROUNDS = 4
 # Refits for held-out predictions. Each still sees most of the table, so it resembles the real fit.
 FOLDS = 5
 
+# The groups' spread has a flat prior. One on its logarithm would let few groups settle on zero.
+GROUP_POWER = 0.5
+# A part of a long table has this many sites from a group, to tell its offset from the noise.
+SITES_PER_GROUP = 4
+
 # The spreads of neighbouring points on a curve seldom differ by this factor, all of a sudden.
 UNIT_JUMP = 3.0
 # A component with less than this share of the first one's variance is lost in rounding.

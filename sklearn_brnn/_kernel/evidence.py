@@ -9,6 +9,7 @@ from scipy.optimize import minimize
 
 from .._cholesky import invert_lower
 from . import tuning
+from .differences import by_point, observed
 from .families import Family, kernel_gradient
 from .prior import Hyperparameters
 from .sample import Sample
@@ -18,32 +19,55 @@ JITTER = 1e-13  # Rounding is relative to the diagonal, and must not make the ma
 
 
 class Solved(NamedTuple):
-    """For the sites' covariance K = L L' with their noise: L, inv(K) t, and inv(L)."""
+    """For the observations' covariance K = L L' with their noise: L, inv(K) t, and inv(L)."""
 
     cholesky: np.ndarray
     weights: np.ndarray
     inverse: np.ndarray
 
     @classmethod
-    def of(cls, K: np.ndarray, noise: np.ndarray, t: np.ndarray) -> "Solved":
+    def of(cls, K: np.ndarray, sample: Sample, seen: "Observed") -> "Solved":
+        """From the kernel between the points, which is overwritten."""
         diagonal = K.reshape(-1)[:: len(K) + 1]
-        diagonal += JITTER * diagonal + tuning.MIN_NOISE + noise
+        diagonal += JITTER * diagonal
+        K = np.ascontiguousarray(observed(observed(K, sample.steps).T, sample.steps).T)
+        K.reshape(-1)[:: len(K) + 1] += tuning.MIN_NOISE + seen.noise
+        if sample.group is not None:
+            K[: len(sample.group), : len(sample.group)] += seen.group_variance * sample.same_group
         upper, failed = lapack.dpotrf(K.T, overwrite_a=True)
         if failed or not np.isfinite(upper[-1, -1]):
             raise np.linalg.LinAlgError("The kernel matrix is not positive definite.")
         invert_lower(inverse := upper.T.copy())
-        return cls(upper.T, lapack.dpotrs(upper, t)[0], inverse)
+        return cls(upper.T, lapack.dpotrs(upper, seen.t[0])[0], inverse)
+
+
+class Observed:
+    """The warped values and then slopes `t`, and the parts of their noise.
+
+    The warp's values and its `stretch` come stacked, for one or more curvatures. Noise is between
+    sites, within them, known, or that of the slopes.
+    """
+
+    def __init__(
+        self, given: Hyperparameters, sample: Sample, t: np.ndarray, stretch: np.ndarray
+    ) -> None:
+        self.t, self.of_slopes = t, np.empty(0)
+        self.group_variance = float(np.exp(given["groups"][0])) if "groups" in given else 0.0
+        self.between = np.exp(given["noise"]) * sample.factor
+        self.within = np.exp(given.get("kappa", 0)) * sample.within * stretch**2
+        self.known = sample.known * stretch**2
+        self.of_values = self.noise = self.between + self.within[0] + self.known[0]
+        if slopes := sample.slopes:
+            self.t = np.hstack([t, stretch[:, slopes.site] * slopes.values])
+            self.of_slopes = (
+                np.exp(given["slopes"])[sample.input_of[slopes.feature]] * sample.slope_factor
+            )
+            self.noise = np.append(self.of_values, self.of_slopes)
 
     @property
-    def held_out_variance(self) -> np.ndarray:
-        """Of each site, with its noise. As a sum of squares, diag(inv(K)) loses no digits."""
-        return 1 / np.einsum("ij,ij->j", self.inverse, self.inverse)
-
-
-def noise_parts(given: Hyperparameters, sample: Sample, slopes: np.ndarray) -> list[np.ndarray]:
-    """The warped target's noise variances: between sites, within them, and known."""
-    s2, kappa = np.exp(given["noise"]), np.exp(given.get("kappa", 0))
-    return [s2 * sample.factor, kappa * sample.within * slopes**2, sample.known * slopes**2]
+    def noise_std(self) -> float:
+        """Of a typical value in a new group."""
+        return float(np.sqrt(np.median(self.of_values) + self.group_variance))
 
 
 class Posterior:
@@ -55,7 +79,8 @@ class Posterior:
         _, first, places = np.unique(
             sample.target.unit[:, 0], return_index=True, return_inverse=True
         )
-        self.slope_sites = first[np.clip(places, 1, len(first) - 2) if len(first) > 2 else places]
+        inner = first[np.clip(places, 1, len(first) - 2) if len(first) > 2 else places]
+        self.stretch_sites = np.append(inner, sample.site[len(inner) :])
 
     def __call__(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
         try:
@@ -65,9 +90,12 @@ class Posterior:
 
     def start(self, pilot: Hyperparameters | None) -> np.ndarray:
         """What the family takes from a pilot, and the prior's mean for the rest."""
-        given = {"noise": np.array(tuning.FIRST_NOISE)}
+        given = dict.fromkeys(("noise", "groups", "slopes"), np.array(tuning.FIRST_NOISE))
         if pilot and self.family.stationary:
-            afresh = {"noise": pilot["noise"] - tuning.NOISE_DROP}
+            afresh = {
+                name: pilot[name] - tuning.NOISE_DROP * (name != "groups")
+                for name in given.keys() & pilot
+            }
             given = afresh if self.family.starts_afresh else pilot
         return self.prior.vector(given)
 
@@ -82,25 +110,30 @@ class Evidence:
         self.posterior, self.theta, sample = posterior, theta, posterior.sample
         self.given = given = posterior.prior.named(theta)
         self.z = z = sample.inputs(given.get("inputs"))[0]
-        t, slopes = sample.target(given.get("target"))
-        self.t, self.slopes = t[..., 0], slopes[..., 0]
-        self.noise = between, within, known = noise_parts(given, sample, self.slopes)
+        t, stretch = (each[..., 0] for each in sample.target(given.get("target")))
+        self.seen = Observed(given, sample, t, stretch)
         terms = posterior.family.kernel(given, sample).terms
         (K, *more), self.pull_backs = zip(*(t.evaluate(z[0], z[0]) for t in terms), strict=True)
         for each in more:
             K += each
-        self.solved = Solved.of(K, between + within[0] + known[0], self.t[0])
-        self.log_slopes = np.log(self.slopes[:, posterior.slope_sites])
+        self.solved = Solved.of(K, sample, self.seen)
+        self.log_stretch = np.log(stretch[:, posterior.stretch_sites])
 
-    def derivative(self, W: np.ndarray, by_target: np.ndarray, of_slopes: float = 0) -> np.ndarray:
-        """Of sum(W * K) + by_target @ t + of_slopes * sum(log slopes), for a symmetric W."""
-        (between, within, known), sample = self.noise, self.posterior.sample
-        diagonal = W.reshape(-1)[:: len(W) + 1]
-        gradient = {"noise": between @ diagonal, "kappa": within[0] @ diagonal}
+    def derivative(self, W: np.ndarray, by_target: np.ndarray, of_stretch: float = 0) -> np.ndarray:
+        """Of sum(W * K) + by_target @ t + of_stretch * sum(log stretch), for a symmetric W."""
+        seen, sample, n = self.seen, self.posterior.sample, len(self.seen.between)
+        diagonal = W.diagonal()[:n]
+        gradient = {"noise": seen.between @ diagonal, "kappa": seen.within[0] @ diagonal}
         if "target" in self.given:
-            total = self.t @ by_target + (within + known) @ diagonal
-            gradient["target"] = by_curvature(total + of_slopes * self.log_slopes.sum(axis=1))
-        diagonal *= 1 + JITTER  # On many exact runs it is most of the noise.
+            total = seen.t @ by_target + (seen.within + seen.known) @ diagonal
+            gradient["target"] = by_curvature(total + of_stretch * self.log_stretch.sum(axis=1))
+        if sample.group is not None:
+            gradient["groups"] = seen.group_variance * W[:n, :n].sum(where=sample.same_group)
+        if sample.slopes:
+            inputs, each = sample.input_of[sample.slopes.feature], seen.of_slopes * W.diagonal()[n:]
+            gradient["slopes"] = np.bincount(inputs, each, sample.n_inputs)
+            W = by_point(by_point(W, sample.steps).T, sample.steps)
+        np.einsum("ii->i", W)[:] *= 1 + JITTER  # On many exact runs it is most of the noise.
         derivatives = [pull_back(W) for pull_back in self.pull_backs]
         gradient |= kernel_gradient(self.given, sample, derivatives)
         if "inputs" in self.given:
@@ -113,11 +146,13 @@ class Evidence:
     def loss(self) -> tuple[float, np.ndarray]:
         """The evidence changes by sum(W * dK), where W = (a a' - inv(K)) / 2 and a = inv(K) t.
 
-        It is the density of the target before its warp, so the warp's slopes count in it.
+        It is the density of the target before its warp, so the warp's stretch counts in it.
         """
         cholesky, a, inverse = self.solved
-        evidence = self.log_slopes[0].sum() - (self.t[0] @ a + len(a) * np.log(2 * np.pi)) / 2
+        evidence = self.log_stretch[0].sum() - (self.seen.t[0] @ a + len(a) * np.log(2 * np.pi)) / 2
         evidence -= np.log(cholesky.diagonal()).sum()
+        if slopes := self.posterior.sample.slopes:
+            evidence += slopes.log_jacobian.sum()
         W = inverse.T @ inverse
         W -= a[:, None] * a
         W *= -0.5
@@ -135,7 +170,7 @@ def find_mode(posterior: Posterior, start: np.ndarray) -> Mode:
 
     Its first step is the whole gradient, which is of a modest length only by site.
     """
-    n = len(posterior.slope_sites)
+    n = len(posterior.stretch_sites)
 
     def by_site(theta: np.ndarray) -> tuple[float, np.ndarray]:
         loss, gradient = posterior(theta)

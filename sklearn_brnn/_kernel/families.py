@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from .._data.tuning import GROUP_POWER
 from . import tuning
 from .prior import Hyperparameters, Normal, Prior
 from .sample import AUXILIARY, Sample
@@ -36,6 +37,11 @@ class Family(NamedTuple):
         }
         if sample.within.any():
             priors["kappa"] = priors["noise"]
+        if sample.group is not None:
+            priors["groups"] = priors["noise"]
+        if sample.slopes:
+            mean, std, shared = tuning.SLOPE_NOISE_PRIOR
+            priors["slopes"] = Normal(np.full(n_inputs, mean), std, shared, priors["noise"].bounds)
         if self.stationary and n_inputs:
             anova = self.stationary == "gaussian" and 1 < n_inputs <= tuning.MAX_ANOVA_INPUTS
             # Two typical rows are then still correlated.
@@ -54,7 +60,7 @@ class Family(NamedTuple):
             priors["target"] = Normal(0, of_target, 0, limits)
         # Noise that replicates have measured cannot collapse, and stated noise is not inferred.
         power = self.noise_power * (sample.factor.any() and "kappa" not in priors)
-        return Prior(priors, power, sample.within_dof)
+        return Prior(priors, {"noise": power, "groups": GROUP_POWER}, sample.within_dof)
 
     def kernel(self, given: Hyperparameters, sample: Sample) -> Kernel:
         value = {

@@ -19,23 +19,22 @@ class Normal(NamedTuple):
 
 
 class Prior:
-    """The blocks are normal, but for the logarithms of "noise" and "kappa", if that is one.
+    """The blocks are normal, but for the logarithms of "noise", "groups" and "kappa".
 
-    The noise's standard deviation has a gamma prior, whose power keeps it from collapsing. Kappa
-    has what replicates with `within_dof` degrees of freedom say of it.
+    The first two have gamma priors on their standard deviations, whose `powers` keep them from
+    collapsing. Kappa has what replicates with `within_dof` degrees of freedom say of it.
     """
 
-    def __init__(self, blocks: dict[str, Normal], noise_power: float, within_dof: float) -> None:
+    def __init__(
+        self, blocks: dict[str, Normal], powers: dict[str, float], within_dof: float
+    ) -> None:
         means, std, shared, bounds = zip(*blocks.values(), strict=True)
         self._counts = list(map(np.size, means))
         self._starts = np.cumsum(self._counts) - self._counts
         pairs = zip(blocks, self._starts.tolist(), self._counts, strict=True)
         self.places = {name: slice(start, start + count) for name, start, count in pairs}
-        self.mean, self._noise_power, self._within_dof = (
-            np.hstack(means) + 0.0,
-            noise_power,
-            within_dof,
-        )
+        self.mean, self._within_dof = np.hstack(means) + 0.0, within_dof
+        self._powers = {self.places[name].start: powers[name] for name in powers if name in blocks}
         self._std, self._shared, self._sizes, self.bounds = (
             np.repeat(each, self._counts, axis=0) for each in (std, shared, self._counts, bounds)
         )
@@ -56,11 +55,13 @@ class Prior:
 
     def __call__(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
         """The log density, up to a constant, and its gradient."""
-        offsets, noise = theta - self.mean, self.places["noise"].start
+        offsets = theta - self.mean
         gradient = (self._pooling * self._block_sums(offsets) - offsets) / self._std**2
-        penalty = tuning.NOISE_RATE * np.exp(theta[noise] / 2)
-        density = gradient @ offsets / 2 + self._noise_power * theta[noise] - penalty
-        gradient[noise] = self._noise_power - penalty / 2
+        density = gradient @ offsets / 2
+        for place, power in self._powers.items():
+            penalty = tuning.NOISE_RATE * np.exp(theta[place] / 2)
+            density = density + power * theta[place] - penalty
+            gradient[place] = power - penalty / 2
         if kappa := self.places.get("kappa"):
             ratio = np.exp(-theta[kappa.start])
             density += self._within_dof * (1 - ratio - theta[kappa.start]) / 2

@@ -1,6 +1,6 @@
 """A Gaussian process that has seen its training sites: the second kind of committee member."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 import numpy as np
@@ -9,8 +9,11 @@ from scipy.linalg import solve_triangular
 from .._blocks import by_blocks
 from .._program import Program
 from . import tuning
+from .differences import observed
 from .terms import Kernel
 from .warping import Curve, Warping
+
+NO_STEPS = np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class Process:
     nearly singular, so L is only ever solved with: a product with its inverse loses all digits.
     `nugget` is the function's variance that the kernel does not resolve, such as its rounding.
     The predictions of the `auxiliaries`, which are processes for other outputs, are further inputs.
+    Where slopes were observed, `sites` also has the points that lie these `steps` to either side.
     """
 
     output: int
@@ -34,6 +38,7 @@ class Process:
     cholesky: np.ndarray
     nugget: float
     auxiliaries: tuple["Process", ...] = ()
+    steps: np.ndarray = field(default_factory=lambda: NO_STEPS)
 
     @property
     def outputs(self) -> list[int]:
@@ -82,20 +87,27 @@ class Process:
             slope += factor[:, None] * auxiliary.slope(Z)[:, 0]
         return slope[:, None]
 
-    def _conditioned(self, Z: np.ndarray) -> tuple[np.ndarray, ...]:
+    def _conditioned(
+        self, Z: np.ndarray, shared: np.ndarray | float = 0.0
+    ) -> tuple[np.ndarray, ...]:
         """z, inv(L) k as (sites, rows), the mean, and its slope by the warped output."""
         z = self._warped(Z)[0]
         covariance = self._over_sites(partial(self.kernel), z)
-        whitened = solve_triangular(self.cholesky, covariance.T, lower=True, check_finite=False)
+        covariance += shared
+        with_data = observed(covariance.T, self.steps)
+        whitened = solve_triangular(self.cholesky, with_data, lower=True, check_finite=False)
         return (
             z,
             whitened,
             *unwarped(self.target, covariance @ self.weights[:, None], self.noise_std),
         )
 
-    def mean_and_variance(self, Z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        z, whitened, mean, stretch = self._conditioned(Z)
-        unexplained = self.kernel.diagonal(z) - (whitened**2).sum(axis=0)
+    def mean_and_variance(
+        self, Z: np.ndarray, offset: float = 0.0, shared: np.ndarray | float = 0.0
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Of the function plus an `offset` of this variance, and this covariance with each site."""
+        z, whitened, mean, stretch = self._conditioned(Z, shared)
+        unexplained = self.kernel.diagonal(z) + offset - (whitened**2).sum(axis=0)
         variance = stretch**2 * (np.maximum(unexplained, 0) + self.nugget)[:, None]
         for auxiliary, factor in zip(self.auxiliaries, self._by_auxiliary(Z), strict=True):
             variance += factor[:, None] ** 2 * auxiliary.mean_and_variance(Z)[1]

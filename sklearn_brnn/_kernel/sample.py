@@ -7,7 +7,10 @@ import numpy as np
 
 from .._data.logarithm import Logarithm
 from .._data.scale import is_wild, varies
-from .._data.training import TrainingSet
+from .._data.slopes import Slopes
+from .._data.training import TrainingSet, thinned
+from . import tuning
+from .process import NO_STEPS, Process, with_auxiliaries
 from .warping import Standardized
 
 AUXILIARY = -1  # The input of a feature that is another output's prediction. It enters linearly.
@@ -17,6 +20,7 @@ class Sample(NamedTuple):
     """A site's noise variance is s^2 factor once warped, plus kappa within + known before that.
 
     Replicates measure kappa to be 1, with `within_dof` degrees of freedom. Other sites may differ.
+    With `slopes`, the `inputs` also have the points that lie these `steps` to either side.
     """
 
     inputs: Standardized
@@ -27,6 +31,10 @@ class Sample(NamedTuple):
     within_dof: float
     input_of: np.ndarray
     categorical: np.ndarray
+    group: np.ndarray | None = None
+    slopes: Slopes | None = None
+    steps: np.ndarray = NO_STEPS
+    slope_factor: np.ndarray = NO_STEPS
 
     def take(self, chosen: np.ndarray) -> "Sample":
         def part(columns: Standardized) -> Standardized:
@@ -38,7 +46,24 @@ class Sample(NamedTuple):
         return Sample(
             part(self.inputs), part(self.target), self.factor[chosen], self.within[chosen],
             self.known[chosen], self.within_dof * chosen.mean(), self.input_of, self.categorical,
+            None if self.group is None else self.group[chosen],
         )  # fmt: skip
+
+    @property
+    def site(self) -> np.ndarray:
+        """Of each observation: the values, and then the slopes."""
+        sites = np.arange(len(self.factor))
+        return np.append(sites, self.slopes.site) if self.slopes else sites
+
+    @property
+    def same_group(self) -> np.ndarray:
+        return np.asarray(self.group)[:, None] == self.group
+
+    def blocks(self, *, whole_groups: bool) -> np.ndarray | None:
+        """Labels for the observations that are held out together, or None if each is alone."""
+        if whole_groups and self.group is not None:
+            return self.group[self.site]
+        return self.site if self.slopes else None
 
     @property
     def levels(self) -> np.ndarray:
@@ -99,4 +124,35 @@ def sample_of(training: TrainingSet, sites: np.ndarray, Z: np.ndarray, output: i
         inputs, target, factor * training.infers_noise[output],
         training.within[output] / training.weight[sites, output], training.known[sites, output],
         training.within_dof[output], padded(training.input_of, AUXILIARY), categorical,
+        None if training.group is None else training.group[sites],
     )  # fmt: skip
+
+
+def with_slopes(
+    sample: Sample,
+    training: TrainingSet,
+    sites: np.ndarray,
+    output: int,
+    most: int | None,
+    auxiliaries: tuple[Process, ...],
+) -> Sample:
+    """The sample of these sites with the output's slopes there, or with at `most` so many."""
+    if not training.slopes:
+        return sample
+    slopes = training.slopes.at(sites)
+    known = np.flatnonzero(~np.isnan(slopes.values[:, output]))
+    if not known.size:
+        return sample
+    slopes, inputs = slopes.take(known[thinned(len(known), most or len(known))]), sample.inputs
+    slopes = slopes._replace(
+        values=slopes.values[:, output], log_jacobian=slopes.log_jacobian[:, output]
+    )
+    # A logarithm that the process takes itself must not stretch a step.
+    stretch = inputs(None)[1][0, slopes.site, slopes.feature] * slopes.unit
+    steps = tuning.SLOPE_STEP / np.maximum(stretch, 1)
+    points = np.vstack([slopes.moved(training.Z[sites], side * steps) for side in (1, -1)])
+    table = np.vstack([inputs.table, with_auxiliaries(points, auxiliaries)])
+    typical = np.pad(inputs.typical, [(0, len(points)), (0, 0)])
+    inputs = replace(inputs, table=table, typical=typical)
+    factor = training.factor[sites[slopes.site], output]
+    return sample._replace(inputs=inputs, slopes=slopes, steps=steps, slope_factor=factor)

@@ -25,6 +25,11 @@ MAX_CURVATURE = 20.0
 DIFFERENCE_STEP = 1e-4
 SLIGHT_CURVATURE = 1e-5
 
+# A measured slope is matched by a central difference over this many of its input's spreads.
+SLOPE_STEP = 5e-3
+# The noise variance of each input's slopes. They may be exact for one input and wrong for another.
+SLOPE_NOISE_PRIOR = (-5.0, 3.0, 36.0)
+
 # The search for the mode starts from this log noise variance.
 FIRST_NOISE = -3.0
 # A fresh search starts this far below the pilot's, as another kernel may explain what that left.
@@ -50,7 +55,8 @@ ACCEPTED = 0.7
 # There, the noise's prior counts as a normal one of this spread.
 NOISE_SPREAD = 3.0
 
-# Hyperparameters are found on at most this many sites, as the cost grows with the cube.
+# Hyperparameters are found on at most this many sites and slopes, as the cost grows with the cube.
 TUNING_SITES = 400
+TUNING_SLOPES = 200
 # Rows times sites of a kernel matrix that stays in the cache.
 BLOCK_CELLS = 50_000

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import softmax
 
 from .._data.training import HeldOut
+from .._held_out import leave_out
 from . import tuning
 from .evidence import Evidence
 from .fitting import FittedProcess
@@ -54,8 +55,8 @@ def _sensitivities(at: Evidence) -> np.ndarray:
 
 def averaged_held_out(fit: FittedProcess, laplace: Laplace) -> HeldOut:
     """With means and a noise that average over the hyperparameters."""
-    most = min(tuning.SITES_PER_HYPERPARAMETER * len(fit.mode.theta), tuning.TUNING_SITES)
-    if len(fit.sites) > most:
+    most = tuning.SITES_PER_HYPERPARAMETER * len(fit.mode.theta)
+    if len(fit.process.cholesky) > min(most, len(fit.posterior.stretch_sites)):
         return fit.held_out
     prior, mode = fit.posterior.prior, Evidence(fit.posterior, fit.mode.theta)
     draws = _chain(
@@ -99,11 +100,11 @@ def _chain(at: Evidence, root: Callable, transposed: Callable) -> Iterator[Evide
 
 
 def _held_out(at: Evidence) -> tuple[np.ndarray, np.ndarray, float]:
-    """Each site's leave-one-out mean and log density, and the noise between sites."""
-    variance, (between, within, known) = at.solved.held_out_variance, at.noise
-    residuals = at.solved.weights * variance
-    density = at.log_slopes[0] - (np.log(variance) + residuals**2 / variance) / 2
-    target = at.posterior.sample.target.warping(at.given.get("target"))
-    noise_std = np.sqrt(np.median(between + within[0] + known[0]))
-    mean, stretch = unwarped(target, (at.t[0] - residuals)[:, None], noise_std)
-    return mean[:, 0], density, np.exp(at.given["noise"][0]) * np.mean(stretch**2)
+    """Each site's held-out mean and log density, and the noise between sites."""
+    sample, seen, n = at.posterior.sample, at.seen, len(at.seen.between)
+    blocks, log_stretch = sample.blocks(whole_groups=True), at.log_stretch[0]
+    residuals, _, density = leave_out(at.solved.inverse, at.solved.weights, blocks)
+    density += log_stretch if blocks is None else np.bincount(blocks, log_stretch)[blocks]
+    target = sample.target.warping(at.given.get("target"))
+    mean, stretch = unwarped(target, (seen.t[0] - residuals)[:n, None], seen.noise_std)
+    return mean[:, 0], density[:n], np.exp(at.given["noise"][0]) * np.mean(stretch**2)

@@ -9,9 +9,9 @@ from .._options import Limits
 from .._parallel import Workers
 from . import tuning
 from .average import NetworkAverage
-from .curvature import Posterior
+from .curvature import SLACK, Posterior
 from .data import Point
-from .leave_one_out import SLACK, leave_one_out
+from .leave_one_out import leave_one_out
 from .levenberg_marquardt import Restart, resume
 from .restarts import log_evidences, shares_by_evidence, train_restarts
 from .starts import draw_start
@@ -22,16 +22,17 @@ from .task import Task
 def _linearized(task: Task, restart: Restart, as_trained: bool = True) -> tuple[Posterior, HeldOut]:
     curvature, nugget = resume(task, [restart.state]), task.data.nugget
     residuals, variance = leave_one_out(curvature, as_trained)
-    mean = task.data.targets + residuals
+    mean, state, n = task.data.targets + residuals, restart.state, task.data.n_sites
     dof = task.noise_dof(curvature.precisions, curvature.complexity())[0]
-    held_out = HeldOut(mean.T, variance.T + nugget, 1 / restart.state.beta - nugget, dof)
+    of_groups = 0 * nugget if task.data.group is None else np.asarray(state.variances)[0]
+    held_out = HeldOut(mean.T[:n], variance.T[:n] + nugget, 1 / state.beta - nugget, dof, of_groups)
     return curvature.posterior(), held_out
 
 
 def _linearized_held_out(task: Task, restart: Restart) -> HeldOut:
     """A network that interpolates would lose its residuals in the rounding of its leverages."""
     residuals = Point(task.network, task.data, restart.state.weights[None]).residuals[0]
-    mse = (residuals**2 * task.data.weights).mean(axis=1)
+    mse = (residuals**2 * task.data.weights)[:, : task.data.n_sites].mean(axis=1)
     beta = restart.state.beta / np.maximum(restart.state.beta * mse * 1e3 * SLACK, 1)
     restart = restart._replace(state=restart.state._replace(beta=beta))
     return _linearized(task, restart, as_trained=False)[1]
@@ -49,8 +50,8 @@ def form_average(
 
 
 def is_optimistic(task: Task, linearized: HeldOut) -> bool:
-    leverage = 1 - linearized.noise_dof / task.data.seen.sum(axis=1)
-    return bool(leverage.max() > tuning.TRUSTED_LEVERAGE) and task.data.n_rows > 2
+    leverage = 1 - linearized.noise_dof / task.data.values.sum(axis=1)
+    return bool(leverage.max() > tuning.TRUSTED_LEVERAGE) and task.data.n_sites > 2
 
 
 def refitted(
@@ -62,8 +63,9 @@ def refitted(
     stands for leaving out one row, at the cost of a few refits. On a longer table only some folds
     are refitted, and the other rows' residuals grow as theirs did.
     """
-    masks, count = folds(task.data.n_rows), min(n_restarts, tuning.REFIT_RESTARTS)
-    masks = masks[: -(-tuning.REFIT_ROWS // masks[0].sum())]
+    data, count = task.data, min(n_restarts, tuning.REFIT_RESTARTS)
+    masks, n = folds(data.block.max() + 1)[:, data.block], data.n_sites
+    masks = masks[: -(-tuning.REFIT_ROWS // masks[0, :n].sum())]
     starts = [draw_start(task, index, seed + 1, 1.0) for index in range(count)] * len(masks)
     limits = Limits(tuning.REFIT_MAX_ITER, tuning.REFIT_TOL, 0, 1e10, 0)
     quiet = workers._replace(on_restarts=None)
@@ -74,16 +76,16 @@ def refitted(
     results = workers.map(_linearized_held_out, [(task, restarts[index]) for index in sound])
     held_out = dict(zip(sound, results, strict=True))
     mean, variance = linearized.mean.copy(), linearized.variance.copy()
-    for fold, left_out in enumerate(masks):
+    for fold, left_out in enumerate(masks := masks[:, :n]):
         if own := [index for index in sound if index // count == fold]:
             evidences = log_evidences([restarts[index] for index in own])
             shares = shares_by_evidence(evidences, task.data)
             mixed = HeldOut.mix([held_out[index] for index in own], shares)
             mean[left_out], variance[left_out] = mixed.mean[left_out], mixed.variance[left_out]
     if not (checked := masks.sum(axis=0) > 0).all():
-        targets, seen = task.data.targets.T, task.data.seen.T & checked[:, None]
+        targets, seen = data.targets.T[:n], data.seen.T[:n] & checked[:, None]
         honest, hopeful = (
-            np.sum(task.data.weights.T * (each - targets) ** 2, axis=0, where=seen)
+            np.sum(data.weights.T[:n] * (each - targets) ** 2, axis=0, where=seen)
             + np.finfo(float).tiny
             for each in (mean, linearized.mean)
         )

@@ -10,6 +10,9 @@ import numpy as np
 from .data import Point
 from .layers import Network, Trace
 
+# Leverages carry rounding errors, so 1 - h is kept off zero.
+SLACK = 1e-9
+
 Solver = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
@@ -17,19 +20,26 @@ class Precisions(NamedTuple):
     """Alpha for each column of each layer, beta for each output, and a factor on each residual.
 
     `row_weights` is (restarts, 1 or outputs, rows), and 0 for what a restart does not see.
+    With groups or slopes, `variances` is (restarts, [offsets, slopes], outputs).
     """
 
     alpha: np.ndarray
     beta: np.ndarray
     row_weights: np.ndarray
+    variances: np.ndarray | None = None
 
 
 class Complexity(NamedTuple):
-    """Gamma by column and by output, and logdet(H) - logdet(A)."""
+    """Gamma by column and by output, and logdet(H) - logdet(A).
+
+    With groups or slopes, `parts` is (restarts, [offsets, slopes], outputs): the offsets' gamma,
+    and the slopes' leverage. An output's gamma includes both.
+    """
 
     column_gamma: np.ndarray
     output_gamma: np.ndarray
     log_volume_ratio: np.ndarray
+    parts: np.ndarray | None = None
 
 
 class Posterior(Protocol):
@@ -49,6 +59,13 @@ class Curvature(ABC):
         self.point, self.precisions, self.network = point, precisions, point.network
         self.A = precisions.alpha[:, point.network.column_of_weight]
         self.B = precisions.beta[..., None] * precisions.row_weights
+        if precisions.variances is not None:
+            slopes = np.s_[..., point.data.n_sites :]
+            self.B[slopes] = precisions.row_weights[slopes] / precisions.variances[:, 1, :, None]
+
+    def weighted(self, residuals: np.ndarray) -> np.ndarray:
+        """Be."""
+        return self.B * residuals
 
     def objective(self, point: Point) -> np.ndarray:
         """F = (e'Be + w'Aw) / 2."""
@@ -58,7 +75,9 @@ class Curvature(ABC):
     @cached_property
     def gradient(self) -> np.ndarray:
         """J'Be + Aw."""
-        return self.point.pull_back(self.B * self.point.residuals) + self.A * self.point.weights
+        return (
+            self.point.pull_back(self.weighted(self.point.residuals)) + self.A * self.point.weights
+        )
 
     @abstractmethod
     def solver(self, damping: np.ndarray) -> Solver:

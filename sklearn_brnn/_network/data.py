@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from .._blocks import row_blocks
+from .._blocks import row_blocks, with_ones
+from .._data.slopes import Slopes
 from . import tuning
-from .layers import Network, Trace
+from .layers import Differences, Network, Trace
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,9 @@ class NetworkData:
     The lowest was measured with `floor_dof` degrees of freedom, so enough rows can overrule it.
     `hole_variance` is what each input has lost of its variance by having its holes filled.
     With `allows_single`, a Gram matrix is in single precision where noise hides its rounding.
+
+    The rows of `targets` and `weights` are the sites' values, and then any `slopes`. `group`
+    numbers each site's group from 0. `signs` has 1 or -1 for a weight that must keep to that sign.
     """
 
     inputs: np.ndarray
@@ -30,10 +36,46 @@ class NetworkData:
     floor_dof: np.ndarray
     hole_variance: np.ndarray | float = 0.0
     allows_single: bool = False
+    group: np.ndarray | None = None
+    slopes: Slopes | None = None
+    signs: np.ndarray | None = None
 
     @property
     def n_rows(self) -> int:
         return self.targets.shape[1]
+
+    @property
+    def n_sites(self) -> int:
+        return self.inputs.shape[1]
+
+    @cached_property
+    def site(self) -> np.ndarray:
+        """Of each row."""
+        sites = np.arange(self.n_sites)
+        return np.append(sites, self.slopes.site) if self.slopes else sites
+
+    @cached_property
+    def block(self) -> np.ndarray:
+        """Rows with the same number are held out together."""
+        return self.site if self.group is None else self.group[self.site]
+
+    @cached_property
+    def members(self) -> sparse.csr_array:
+        """Which values have which offset, as (rows, groups)."""
+        group = self.block[: self.n_sites if self.group is not None else 0]
+        entries = np.ones(len(group)), (np.arange(len(group)), group)
+        return sparse.csr_array(entries, shape=(self.n_rows, group.max(initial=-1) + 1))
+
+    def trace(
+        self, network: Network, layers: list, rows: slice | np.ndarray
+    ) -> Trace | Differences:
+        """For rows that are all values, or all slopes."""
+        if not self.slopes or (chosen := np.r_[rows] - self.n_sites)[0] < 0:
+            return Trace(network, layers, self.inputs[:, rows])
+        slopes, step = self.slopes.take(chosen), tuning.SLOPE_STEP
+        points = (with_ones(slopes.moved(self.inputs[:-1].T, each)) for each in (step, -step))
+        ahead, behind = (Trace(network, layers, each) for each in points)
+        return Differences(ahead, behind, 2 * step)
 
     @cached_property
     def seen(self) -> np.ndarray:
@@ -47,13 +89,18 @@ class NetworkData:
     def log_weights(self) -> np.ndarray:
         return np.log(np.where(self.weights > 0, self.weights, 1))
 
+    @property
+    def values(self) -> np.ndarray:
+        """`seen`, without the slopes."""
+        return self.seen & (np.arange(self.n_rows) < self.n_sites) if self.slopes else self.seen
+
     @cached_property
     def target_mean(self) -> np.ndarray:
-        return self.targets.mean(axis=1, where=self.seen)
+        return self.targets.mean(axis=1, where=self.values)
 
     @cached_property
     def target_variance(self) -> np.ndarray:
-        variance = self.targets.var(axis=1, where=self.seen)
+        variance = self.targets.var(axis=1, where=self.values)
         return np.where(variance > 0, variance, 1.0)
 
     @cached_property
@@ -67,29 +114,35 @@ class NetworkData:
 
 
 def prefers_sample_space(network: Network, data: NetworkData) -> bool:
-    return network.n_weights > data.targets.size
+    return network.n_weights > data.targets.size and not data.slopes and data.signs is None
 
 
 class Point:
-    """A stack of weight vectors, evaluated on the data in blocks of rows."""
+    """A stack of weight vectors, evaluated on the data in blocks of rows.
+
+    A weight of the wrong sign is taken as zero, so every point is one that may be kept.
+    """
 
     def __init__(self, network: Network, data: NetworkData, weights: np.ndarray) -> None:
+        if data.signs is not None:
+            weights = np.where(data.signs * weights < 0, 0, weights)
         self.network, self.data, self.weights = network, data, weights
         self.layers = network.layers(weights)
         n_rows = data.n_rows
         whole = prefers_sample_space(network, data)
-        self.blocks = row_blocks(n_rows, n_rows if whole else tuning.BLOCK_ROWS)
-        self._kept: list[tuple[slice, Trace]] = []
+        self.blocks = row_blocks(data.n_sites, n_rows if whole else tuning.BLOCK_ROWS)
+        self.blocks += row_blocks(n_rows, tuning.BLOCK_ROWS // 4, start=data.n_sites)
+        self._kept: list[tuple[slice, Any]] = []
         if whole or n_rows * sum(network.sizes[1:]) <= tuning.MAX_CACHED_SIGNALS:
             self._kept = list(self.traces())
         self.residuals = np.concatenate([trace.outputs for _, trace in self.traces()], axis=2)
         self.residuals -= data.targets
 
-    def traces(self) -> Iterator[tuple[slice, Trace]]:
+    def traces(self) -> Iterator[tuple[slice, Any]]:
+        """Each block of rows, with its `Trace` or its `Differences`."""
         if self._kept:
             return iter(self._kept)
-        inputs = self.data.inputs
-        return ((rows, Trace(self.network, self.layers, inputs[:, rows])) for rows in self.blocks)
+        return ((rows, self.data.trace(self.network, self.layers, rows)) for rows in self.blocks)
 
     def pull_back(self, cotangent: np.ndarray) -> np.ndarray:
         """J' cotangent."""

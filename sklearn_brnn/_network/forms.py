@@ -1,5 +1,6 @@
 """Which form of the curvature suits the data, and the size past which none does."""
 
+from .coupled import CoupledSamples, CoupledWeights
 from .curvature import Curvature, Precisions
 from .data import Point, prefers_sample_space
 from .layers import Network
@@ -11,8 +12,14 @@ MAX_WEIGHTS = 5_000_000
 
 
 def curvature_at(point: Point, precisions: Precisions) -> Curvature:
-    if prefers_sample_space(point.network, point.data):
-        return SampleSpace(point, precisions)
+    by_sample, coupled = (
+        prefers_sample_space(point.network, point.data),
+        precisions.variances is not None,
+    )
+    if by_sample:
+        return (CoupledSamples if coupled else SampleSpace)(point, precisions)
+    if coupled:
+        return CoupledWeights(point, precisions)
     if point.network.n_outputs > len(point.data.weights) and len(point.layers) == 2:
         return SharedGram(point, precisions)
     return WeightSpace(point, precisions)

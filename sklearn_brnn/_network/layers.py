@@ -158,6 +158,10 @@ class Trace:
             start += units * columns
         return products
 
+    def jacobian(self, output: int, scale: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+        """Of one output by `weights_of_output`, times a scale per row."""
+        return self.outer_products(self.sensitivities(output, scale), dtype)
+
     def pull_back(self, cotangent: np.ndarray) -> np.ndarray:
         """J' cotangent, without forming J."""
         pairs = zip(self.backpropagate(cotangent), self.signals, strict=True)
@@ -176,3 +180,23 @@ class Trace:
     def input_gradient(self, output: int) -> np.ndarray:
         """Derivatives of one output by the inputs, as (restarts, inputs, rows)."""
         return self.layers[0][..., :-1].swapaxes(1, 2) @ self.sensitivities(output)[0]
+
+
+class Differences:
+    """One pass minus another, over their distance: slopes, where a `Trace` has values."""
+
+    def __init__(self, ahead: Trace, behind: Trace, width: float) -> None:
+        self.ahead, self.behind, self.width = ahead, behind, width
+        self.outputs = (ahead.outputs - behind.outputs) / width
+
+    def jacobian(self, output: int, scale: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+        jacobian = self.ahead.jacobian(output, scale / self.width)
+        jacobian -= self.behind.jacobian(output, scale / self.width)
+        return jacobian.astype(dtype, copy=False)
+
+    def pull_back(self, cotangent: np.ndarray) -> np.ndarray:
+        return (self.ahead.pull_back(cotangent) - self.behind.pull_back(cotangent)) / self.width
+
+    def push_forward(self, direction: np.ndarray) -> np.ndarray:
+        ahead, behind = (each.push_forward(direction) for each in (self.ahead, self.behind))
+        return (ahead - behind) / self.width

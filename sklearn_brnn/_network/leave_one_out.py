@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from .curvature import Curvature
-
-# Leverages carry rounding errors, so 1 - h is kept off zero.
-SLACK = 1e-9
+from .coupled import Coupled
+from .curvature import SLACK, Curvature
 
 
 def leave_one_out(curvature: Curvature, as_trained: bool = False) -> tuple[np.ndarray, np.ndarray]:
@@ -19,6 +17,10 @@ def leave_one_out(curvature: Curvature, as_trained: bool = False) -> tuple[np.nd
     step = curvature.solver(np.zeros((1, 1)))(point.residuals, point.weights)
     change = point.push_forward(step)[0]
     root = np.sqrt(curvature.B[0])
+    if isinstance(curvature, Coupled):
+        residuals, variances = curvature.held_out(point.residuals[0] + change)
+        missing = np.where(root > 0, 0, np.nan)
+        return residuals - as_trained * change + missing, variances + missing
     residuals = root * (point.residuals[0] + change)
     identity, growth = np.eye(len(residuals)), np.empty_like(residuals)
     for rows, trace in point.traces():

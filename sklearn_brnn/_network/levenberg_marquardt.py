@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from time import perf_counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,10 @@ MIN_DAMPING = 1e-20
 
 
 class State(NamedTuple):
-    """All that is needed to go on training. `hold` counts down the steps at fixed precisions."""
+    """All that is needed to go on training. `hold` counts down the steps at fixed precisions.
+
+    With groups or slopes, `variances` is ([offsets, slopes], outputs).
+    """
 
     weights: np.ndarray
     alpha: np.ndarray
@@ -26,6 +29,7 @@ class State(NamedTuple):
     damping: float
     hold: int
     caution: float
+    variances: np.ndarray | None = None
 
 
 class Restart(NamedTuple):
@@ -49,13 +53,14 @@ class Restart(NamedTuple):
 
 
 def resume(task: Task, states: Sequence[State], left_out: np.ndarray | None = None) -> Curvature:
-    weights, alpha, beta, *_ = map(np.array, zip(*states, strict=True))
+    weights, alpha, beta, *_, variances = map(np.array, zip(*states, strict=True))
     point, given = Point(task.network, task.data, weights), task.data.weights
     given = np.broadcast_to(given, (len(states), *given.shape))
     if left_out is not None:
         given = given * ~left_out[:, None]
     row_weights = task.likelihood.row_weights(point, beta, given, 0.0)
-    return curvature_at(point, Precisions(alpha, beta, row_weights))
+    precisions = Precisions(alpha, beta, row_weights, variances if variances.ndim > 1 else None)
+    return curvature_at(point, precisions)
 
 
 def trial_step(curvature: Curvature, damping: np.ndarray) -> tuple[Point, np.ndarray]:
@@ -115,12 +120,12 @@ def history_row(
 ) -> np.ndarray:
     """The history's columns, in order, for each restart."""
     point = curvature.point
-    mse = task.own_mse(point.residuals).mean(axis=1)
+    mse = task.own_mse(point.residuals[..., : task.data.n_sites]).mean(axis=1)
     return np.array([
         mse,
         mse * task.data.n_residuals,
         (point.weights**2).sum(axis=1),
-        complexity.output_gamma.sum(axis=1),
+        complexity.column_gamma.sum(axis=1),
         np.exp(np.log(curvature.A).mean(axis=1)),
         np.exp(np.log(curvature.precisions.beta).mean(axis=1)),
         damping,
@@ -128,6 +133,10 @@ def history_row(
         task.log_evidence(curvature, complexity),
         np.full(len(mse), seconds),
     ])  # fmt: skip
+
+
+def _of_restarts(arrays: Any, chosen: Any) -> Any:
+    return arrays._make(None if array is None else array[chosen] for array in arrays)
 
 
 @np.errstate(all="ignore")  # A restart that overflows is rejected or fails; it does not warn.
@@ -158,7 +167,7 @@ def train(
         stuck = (hold >= 0) & (damping > limits.damping_max)
         hold[stuck], damping[stuck], growth[stuck] = 0, min(1.0, limits.damping_max), 2.0
         precisions = task.reestimate(
-            point, curvature.precisions, complexity, caution[running], hold[running] > 0
+            point, curvature, complexity, caution[running], hold[running] > 0
         )
         hold -= 1
         del curvature  # Free its matrices before the next ones are formed.
@@ -181,11 +190,12 @@ def train(
                 beta=precisions.beta[place],
                 damping=float(damping[index]),
                 hold=int(hold[index]),
+                variances=_of_restarts(precisions, place).variances,
             )
             finished[index] = Restart(state, np.array(history)[..., index], str(reasons[place]))
         running = running[going]
         if running.size and not going.all():
             point = Point(task.network, task.data, point.weights[going])
-            curvature = curvature_at(point, Precisions(*(array[going] for array in precisions)))
-            complexity = Complexity(*(array[going] for array in complexity))
+            curvature = curvature_at(point, _of_restarts(precisions, going))
+            complexity = _of_restarts(complexity, going)
     return [finished[index] for index in range(len(starts))]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._data.training import thinned
+from .._data.training import thinned_by_group
 from .._options import Limits
 from .._parallel import Workers
 from . import tuning
@@ -26,12 +26,13 @@ def race(
     A long table is first raced on a part of its rows, which gives the starts for all of them.
     """
     restarts = [Restart(start, np.empty((0, len(HISTORY_COLUMNS))), "") for start in starts]
-    running, n_rows = list(range(len(starts))), task.data.n_rows
-    few, early = n_rows // tuning.GROWTH, int(tuning.EARLY * limits.max_iter)
+    running, data = list(range(len(starts))), task.data
+    few, early = data.n_rows // tuning.GROWTH, int(tuning.EARLY * limits.max_iter)
     is_long = few >= tuning.ROWS_PER_WEIGHT * task.network.n_weights
     if is_long and early and all(start.hold >= 0 for start in starts):
         hasty = limits._replace(max_iter=early, tol=tuning.UNFINISHED_DRIFT, mse_goal=0)
-        restarts = race(task.take(thinned(n_rows, few)), starts, hasty, workers, bar + np.inf)
+        part = thinned_by_group(np.arange(data.n_sites), data.group, data.n_sites // tuning.GROWTH)
+        restarts = race(task.take(part), starts, hasty, workers, bar + np.inf)
         ranking = np.argsort(-log_evidences(restarts), kind="stable").tolist()
         sound = [i for i in ranking if restarts[i].stop_reason != FAILED]
         running, outrun = sorted(sound[: tuning.SURVIVORS]), sound[tuning.SURVIVORS :]

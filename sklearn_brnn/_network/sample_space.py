@@ -89,9 +89,12 @@ class SampleSpace(Curvature):
             kernel += delta_gram * (signal.swapaxes(1, 2).copy() @ signal)[:, None, :, None]
         self.kernel = kernel.reshape(restarts, n_outputs * n_rows, -1)
 
+    def _factorized(self, stiffness: np.ndarray) -> Cholesky:
+        return Cholesky(self.kernel, stiffness)
+
     def solver(self, damping: np.ndarray) -> Solver:
         stiffness = 1 + damping
-        factor = Cholesky(self.kernel, stiffness)
+        factor = self._factorized(stiffness)
 
         def solve(residuals: np.ndarray, weights: np.ndarray) -> np.ndarray:
             # Step to the prior's pull first, then fit what is left of the residuals.
@@ -105,7 +108,7 @@ class SampleSpace(Curvature):
 
     @cached_property
     def _factor(self) -> Cholesky:
-        return Cholesky(self.kernel, 1.0)
+        return self._factorized(np.ones((1, 1)))
 
     @cached_property
     def _inverse(self) -> np.ndarray:

@@ -38,13 +38,17 @@ def draw_start(task: Task, index: int, seed: int, damping: float) -> State:
         variance[columns] /= layer.shape[1]
     weights *= np.sqrt(variance[network.column_of_weight])
     last /= 2
+    if data.signs is not None:
+        weights[:] = np.where(data.signs == 0, weights, data.signs * np.abs(weights))
     first[:, -1] -= first[:, :-1] @ data.inputs[:-1].mean(axis=1)
     last[:, -1] = data.target_mean
 
     beta = 1 / task.pool_noise(data.target_variance / 10**log_signal_to_noise)
     gamma = network.sum_by_column(np.ones_like(weights))
     alpha = task.prior.estimate(weights, gamma, beta[None], np.zeros((1, 1)))
-    return State(weights[0], alpha[0], beta, damping, round(hold), caution)
+    return State(
+        weights[0], alpha[0], beta, damping, round(hold), caution, task.first_variances(beta)
+    )
 
 
 def rescaled(restart: Restart, network: Network, old: Scales, new: Scales) -> Restart:
@@ -67,7 +71,9 @@ def carry_on(task: Task, old: Restart, fresh: State, tolerated_mse: np.ndarray |
     Units that the prior has switched off stay off, so it could not learn what it now lacks.
     """
     residuals = Point(task.network, task.data, old.state.weights[None]).residuals[0]
-    if not np.all(np.mean(residuals**2, axis=1, where=task.data.seen) <= tolerated_mse):
+    values = np.s_[:, : task.data.n_sites]
+    errors = np.mean(residuals[values] ** 2, axis=1, where=task.data.seen[values])
+    if not np.all(errors <= tolerated_mse):
         return fresh
     stalled = old.stop_reason == "damping_max"
     return old.state._replace(damping=fresh.damping) if stalled else old.state

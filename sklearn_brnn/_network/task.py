@@ -51,13 +51,21 @@ class Task:
             self, data=replace(self.data, allows_single=self.data.n_rows >= tuning.MANY_ROWS)
         )
 
-    def take(self, rows: np.ndarray) -> Self:
+    def take(self, sites: np.ndarray) -> Self:
         data = self.data
-        part = {
-            name: getattr(data, name).compress(rows, axis=1)
-            for name in ("inputs", "targets", "weights")
-        }
-        return replace(self, data=replace(data, **part), own_mse=self.own_mse.take(rows))
+        rows = sites[data.site]
+        part = replace(
+            data,
+            inputs=data.inputs.compress(sites, axis=1),
+            targets=data.targets.compress(rows, axis=1),
+            weights=data.weights.compress(rows, axis=1),
+            group=None if data.group is None else data.group[sites],
+            slopes=data.slopes and data.slopes.at(np.flatnonzero(sites)),
+        )
+        return replace(self, data=part, own_mse=self.own_mse.take(sites))
+
+    def first_variances(self, beta: np.ndarray) -> np.ndarray | None:
+        return None
 
     def noise_dof(self, precisions: Precisions, complexity: Complexity) -> np.ndarray:
         """n - gamma_k: the rows that are left to measure the noise."""
@@ -73,19 +81,33 @@ class Task:
     def reestimate(
         self,
         point: Point,
-        old: Precisions,
+        old: Curvature,
         complexity: Complexity,
         caution: np.ndarray,
         held: np.ndarray,
     ) -> Precisions:
         """New precisions, except that `held` restarts keep their alpha and beta."""
-        sse = (old.row_weights * point.residuals**2).sum(axis=2)
-        beta = self._beta(self.pool_noise(sse), self.noise_dof(old, complexity))
+        before = old.precisions.row_weights
+        squares = before * point.residuals**2
+        new = self._from_squares(point, squares, old.precisions, complexity, caution, held)
+        leverage = complexity.output_gamma.sum(axis=1, keepdims=True) / self.data.n_rows
+        return new._replace(
+            row_weights=self.likelihood.row_weights(point, new.beta, before, leverage)
+        )
+
+    def _from_squares(
+        self,
+        point: Point,
+        squares: np.ndarray,
+        old: Precisions,
+        complexity: Complexity,
+        caution: np.ndarray,
+        held: np.ndarray,
+    ) -> Precisions:
+        beta = self._beta(self.pool_noise(squares.sum(axis=2)), self.noise_dof(old, complexity))
         alpha = self.prior.estimate(point.weights, complexity.column_gamma, beta, caution)
         alpha[held], beta[held] = old.alpha[held], old.beta[held]
-        leverage = complexity.output_gamma.sum(axis=1, keepdims=True) / self.data.n_rows
-        row_weights = self.likelihood.row_weights(point, beta, old.row_weights, leverage)
-        return Precisions(alpha, beta, row_weights)
+        return old._replace(alpha=alpha, beta=beta)
 
     def log_evidence(self, curvature: Curvature, complexity: Complexity) -> np.ndarray:
         """Laplace's approximation to the log density of the scaled targets.
@@ -93,7 +115,7 @@ class Task:
         A network may be too small to come within a stated noise. Its evidence is then that of
         precisions lowered by one factor to suit its misfit, under which its weights are the same.
         """
-        point, (_, beta, row_weights) = curvature.point, curvature.precisions
+        point, (_, beta, row_weights, _) = curvature.point, curvature.precisions
         seen, factor = row_weights > 0, np.ones((len(beta), 1))
         if np.equal(*self.data.noise_bounds).any():
             misfit = (curvature.B * point.residuals**2).mean(axis=(1, 2), where=seen)

@@ -16,6 +16,12 @@ POOLING = 0.003
 # be a tenth of the root of the signal-to-noise ratio, within these bounds.
 LATER_VARIANCE = (3.0, 100.0)
 
+# A slope is matched by a central difference over this many of its input's standard deviations.
+SLOPE_STEP = 1e-4
+
+# The precision of a weight that must stay at zero is multiplied by this.
+HELD_AT_ZERO = 1e20
+
 # Heavy tails, but a finite variance.
 STUDENT_DOF = 4.0
 # Beyond this ratio of variances, rounding in the Hessian drowns the prior.

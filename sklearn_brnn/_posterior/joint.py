@@ -58,8 +58,13 @@ class Joint:
         phases = Z * (self.metric / tuning.WAVE_LENGTH) @ frequencies
         return np.hstack([np.cos(phases), np.sin(phases)]) / np.sqrt(count)
 
-    def _sources(self, X: np.ndarray, moments: np.ndarray, wanted: np.ndarray) -> Iterator[Source]:
-        """The independent errors that reach the wanted outputs, from the committee's moments."""
+    def _sources(
+        self, X: np.ndarray, moments: np.ndarray, wanted: np.ndarray, *, with_offset: bool
+    ) -> Iterator[Source]:
+        """The independent errors that reach the wanted outputs, from the committee's moments.
+
+        All rows are of one new group, and share its offset.
+        """
         predictive, (mean, variance, noise) = self.predictive, moments.swapaxes(0, 1)
         Z = predictive.completion.fill(predictive.scaled(X))
         waves, loadings = self._waves(predictive.located(X)), predictive.loadings[:, wanted]
@@ -71,6 +76,8 @@ class Joint:
             known *= np.sqrt(np.minimum(variance[:, k], explained) / explained)[:, None]
             rest = np.sqrt(np.maximum(variance[:, k] - explained, 0))[:, None]
             factors = np.hstack([rest * waves, known])
+            if offset := np.sqrt(predictive.noise.group_variance[k]):
+                factors = np.column_stack([factors, np.full(len(X), with_offset * offset)])
             yield Source(k, factors, noise[:, k], slice(None), loadings[k])
         if predictive.basis:
             yield from predictive.basis.sources(mean, waves, wanted)
@@ -84,7 +91,7 @@ class Joint:
         targets = predictive.scales.targets
         moments, outputs = predictive.moments(X), np.arange(targets.used.sum())
         shared = np.zeros((len(X), len(X), len(outputs)))
-        for source in self._sources(X, moments, outputs):
+        for source in self._sources(X, moments, outputs, with_offset=True):
             product = source.factors @ source.factors.T
             shared[..., source.outputs] += product[..., None] * source.loadings**2
         centre, scale, stated = predictive.distribution(moments, noise.typical_weight)
@@ -118,7 +125,8 @@ class Joint:
         for rows in row_blocks(len(draws), BLOCK_ROWS):
             X, block = dense(table[rows]), draws[rows]
             moments, errors = predictive.moments(X), np.zeros((len(X), len(wanted), n_draws))
-            for key, factors, noise, outputs, loadings in self._sources(X, moments, wanted):
+            sources = self._sources(X, moments, wanted, with_offset=with_noise)
+            for key, factors, noise, outputs, loadings in sources:
                 if key not in normals:
                     normals[key] = stream(FUNCTION, key).standard_normal(
                         (n_draws, factors.shape[1])

@@ -44,7 +44,8 @@ class Noise(NamedTuple):
 
     `variance` was inferred, and goes by scaled output. `stated` has the standard deviation that
     the user gave for each target, in its own units, or 0. Intervals are for a row of
-    `typical_weight` unless the user gives weights.
+    `typical_weight` unless the user gives weights. `group_variance` is that of a new group's
+    offset, by scaled output, which no weight lessens.
     """
 
     variance: np.ndarray
@@ -52,6 +53,7 @@ class Noise(NamedTuple):
     stated: np.ndarray
     weight_unit: float
     typical_weight: float
+    group_variance: np.ndarray
 
     def inferred(self, Z: np.ndarray, means: np.ndarray) -> np.ndarray:
         if not self.function:

@@ -61,6 +61,10 @@ class Predictive:
     def expanded(self, outputs: np.ndarray) -> np.ndarray:
         return outputs @ self.basis.loadings if self.basis else outputs
 
+    def of_targets(self, variances: np.ndarray) -> np.ndarray:
+        """From independent variances of the committee's outputs to those of the scaled targets."""
+        return variances @ self.basis.loadings**2 if self.basis else variances
+
     def scaled(self, X: np.ndarray) -> np.ndarray:
         return self.scales.inputs.apply(self.columns.features(X))
 
@@ -140,7 +144,8 @@ class Predictive:
         targets, weights = self.scales.targets, np.reshape(weights, (-1, 1))
         moments = self.basis.moments(moments) if self.basis else moments
         mean, variance, noise = moments.swapaxes(0, 1)
-        scale = targets.stretch(np.sqrt(variance + noise / weights))
+        offsets = np.isfinite(weights) * self.of_targets(self.noise.group_variance)
+        scale = targets.stretch(np.sqrt(variance + noise / weights + offsets))
         mean = mean + np.isinf(weights) * self.function_shift
         return targets.stretch(mean) + targets.centre, scale, self.noise.stated / np.sqrt(weights)
 

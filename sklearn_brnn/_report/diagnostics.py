@@ -15,7 +15,10 @@ from .runs import Runs
 
 
 class Diagnostics(NamedTuple):
-    """By target: noise and errors. By input: importances and range. By given row: the rest."""
+    """By target: noise and errors. By input: importances and range. By given row: the rest.
+
+    `n_slopes` counts those that were fitted, and those that were given.
+    """
 
     noise_std: np.ndarray
     train_rmse: np.ndarray
@@ -26,6 +29,9 @@ class Diagnostics(NamedTuple):
     loo_predictions: np.ndarray
     set_aside: np.ndarray
     loo_outliers: np.ndarray
+    group_std: np.ndarray
+    n_groups: int
+    n_slopes: tuple[int, int]
 
 
 class GivenRows(NamedTuple):
@@ -40,6 +46,7 @@ class GivenRows(NamedTuple):
     rows: Observations
     kept: np.ndarray
     set_aside: np.ndarray
+    n_slopes: tuple[int, int]
 
 
 def diagnose(
@@ -66,6 +73,8 @@ def diagnose(
         _noise_std(predictive, rows, fitted, noise), train_rmse, loo_rmse,
         _importances(predictive, training, rows), np.array(ends), bool(np.isnan(given.X).any()),
         loo, np.asarray(given.set_aside.any(axis=1)), marked,
+        _group_std(predictive, rows, fitted, held_out),
+        0 if training.group is None else len(np.unique(training.group)), given.n_slopes,
     )  # fmt: skip
     intervals = _loo_interval(predictive, pilot, held_out, fitted, given)
     return diagnostics, Runs(given.X, given.Y, used, intervals)
@@ -80,6 +89,17 @@ def _noise_std(
     inferred[:, targets.used] *= np.sqrt(noise)
     by_row = np.hypot(inferred[rows.site], predictive.noise.stated) / np.sqrt(rows.reading_weights)
     return _rms(np.where(np.isnan(rows.Y), np.nan, by_row), rows.counts)
+
+
+def _group_std(
+    predictive: Predictive, rows: Observations, fitted: np.ndarray, held_out: HeldOut
+) -> np.ndarray:
+    targets = predictive.scales.targets
+    if rows.group is None:
+        return np.zeros(len(targets.used))
+    std = targets.undo_slope(predictive.expanded(fitted) + predictive.shift)
+    std[:, targets.used] *= np.sqrt(predictive.of_targets(held_out.group_variance))
+    return _rms(np.where(np.isnan(rows.Y), np.nan, std[rows.site]), rows.counts)
 
 
 def _loo_interval(

@@ -29,10 +29,17 @@ def assemble(
     if options.network.noise == "shared":
         noise, plain_noise = all_outputs(np.array([noise, plain_noise])).copy()
     stated = np.nan_to_num(options.noise_std) / np.sqrt(rows.weight_unit)
-    of_new_rows = Noise(noise, function, stated, rows.weight_unit, _typical_weight(rows))
+    of_new_rows = Noise(
+        noise,
+        function,
+        stated,
+        rows.weight_unit,
+        _typical_weight(rows),
+        inflation * held_out.group_variance,
+    )
     by_site = of_new_rows._replace(variance=plain_noise).inferred(pilot.training.Z, held_out.mean)
     return Predictive(
-        rows.columns, pilot.scales, pilot.completion, committee, _discrepancies(survey, committee),
+        rows.columns, pilot.scales, pilot.completion.ignoring(pilot.directions != 0), committee, _discrepancies(survey, committee),
         of_new_rows, inflation, dof, np.zeros_like(dof), options.bounds,
     ), by_site  # fmt: skip
 
@@ -52,8 +59,9 @@ def with_mean_shift(
     if not targets.warped:
         return predictive
     noise = predictive.basis.noise(noise) if predictive.basis else noise
+    offsets = predictive.of_targets(held_out.group_variance)
     predicted = (targets.stretch(predictive.expanded(held_out.mean)) + targets.centre)[rows.site]
-    spread = targets.stretch(np.sqrt(noise / predictive.noise.typical_weight))[0]
+    spread = targets.stretch(np.sqrt(noise / predictive.noise.typical_weight + offsets))[0]
     shift = np.zeros(len(targets.used))
     for k, warp in targets.warped:
         seen = ~np.isnan(rows.Y[:, k])

@@ -47,7 +47,7 @@ def with_informative_blanks(
         pardoned = own & (2 * found.set_aside[own].any(axis=1).sum() > own.sum())
         dropped = found.set_aside & ~pardoned[:, None]
         chosen = _balanced(own, rows.keeps(dropped))
-        sample = rows._replace(Y=np.where(dropped, np.nan, rows.Y)).take(chosen)
+        sample = rows._replace(Y=np.where(dropped, np.nan, rows.Y), slopes=None).take(chosen)
         with_it, without = (
             _log_density(_pilot(found.pilot, sample, X[chosen], reading(each)))
             for each in (suspects, others)

@@ -8,9 +8,11 @@ from scipy.stats import gmean
 
 from .._blocks import compact
 from .._data.scale import Scale, Scales
+from .._data.slopes import Slopes
 from .._data.training import HeldOut
 from .._network.assessment import form_average, is_optimistic, refitted
 from .._network.average import NetworkAverage
+from .._network.coupled_task import CoupledTask
 from .._network.data import NetworkData
 from .._network.layers import Network
 from .._network.levenberg_marquardt import Restart
@@ -18,6 +20,7 @@ from .._network.likelihoods import Gaussian, Student
 from .._network.priors import PRIORS
 from .._network.race import race
 from .._network.restarts import COMBINATIONS, log_evidences, train_restarts
+from .._network.signs import weight_signs
 from .._network.sizing import auto_size
 from .._network.starts import carry_on, draw_start, rescaled
 from .._network.stopping import EVIDENCE, FAILED, OUTRUN
@@ -62,7 +65,10 @@ def train_networks(
         for index, old in enumerate(earlier.restarts):
             if old.stop_reason != FAILED:
                 old = rescaled(old, task.network, earlier.scales, pilot.scales)
-                starts[index] = carry_on(task, old, starts[index], tolerated)
+                variances = (old.state if earlier.same_rows else starts[index]).variances
+                starts[index] = carry_on(task, old, starts[index], tolerated)._replace(
+                    variances=variances
+                )
     bar = np.full(task.network.n_outputs, np.inf)
     for member, held_out, *_ in rivals:
         bar[member.outputs] = np.minimum(bar[member.outputs], _mse(task, held_out, member.outputs))
@@ -75,8 +81,9 @@ def train_networks(
         restarts = race(task.hurried(), starts, options.limits, quiet, bar)
         if workers.on_restarts:
             workers.on_restarts(len(starts))
+    of_slopes = np.nansum(training.slopes.log_jacobian) if training.slopes else 0.0
     for restart in restarts:
-        restart.history[:, EVIDENCE] += training.log_density.sum()
+        restart.history[:, EVIDENCE] += training.log_density.sum() + of_slopes
 
     n_residuals = task.data.n_residuals
     evidences, outrun = log_evidences(restarts), [each.stop_reason == OUTRUN for each in restarts]
@@ -85,7 +92,7 @@ def train_networks(
     shares = COMBINATIONS[options.combine](evidences, task.data)
     average, held_out = form_average(task, restarts, shares, workers)
     # Refits could only confirm a loss. Generalized cross-validation guards against one wild error.
-    generalized = (held_out.noise + average.nugget) * task.data.seen.sum(1) / held_out.noise_dof
+    generalized = (held_out.noise + average.nugget) * task.data.values.sum(1) / held_out.noise_dof
     hopeful = np.minimum(_mse(task, held_out, average.outputs), generalized)
     if is_optimistic(task, held_out) and (hopeful <= bar).any():
         held_out = refitted(task, held_out, len(starts), options.seed, workers)
@@ -97,9 +104,10 @@ def train_networks(
 def _mse(task: Task, held_out: HeldOut, outputs: list[int]) -> np.ndarray:
     """With the weights that the networks give the sites."""
     data = task.data
-    weights = np.broadcast_to(data.weights, data.targets.shape)[outputs]
-    squares = weights * (held_out.mean.T - data.targets[outputs]) ** 2
-    return squares.mean(axis=1, where=data.seen[outputs])
+    cells = np.s_[outputs, : data.n_sites]
+    weights = np.broadcast_to(data.weights, data.targets.shape)[cells]
+    squares = weights * (held_out.mean.T - data.targets[cells]) ** 2
+    return squares.mean(axis=1, where=data.seen[cells])
 
 
 def _held_out_mse(pilot: Pilot) -> np.ndarray:
@@ -123,23 +131,52 @@ def _task(pilot: Pilot, earlier: EarlierFit | None) -> tuple[Task, np.ndarray]:
     elif not hidden:
         unexplained = _held_out_mse(pilot) / _variance(training.T)
         signal_to_noise = 1 / gmean(np.maximum(unexplained, np.finfo(float).eps))
-        hidden = auto_size(n_sites, n_features, n_outputs, signal_to_noise)
+        n_rows = n_sites + (len(training.slopes.site) if training.slopes else 0)
+        hidden = auto_size(n_rows, n_features, n_outputs, signal_to_noise)
     network = Network((n_features, *hidden, n_outputs), options.activation)
 
     weights, bounds, noise_per_variance = _noise(pilot)
+    T, variances = (
+        training.T,
+        np.array([pilot.held_out.group_variance] * 2) if training.is_coupled else None,
+    )
+    if training.slopes and variances is not None:
+        slope_weights, variances[1] = _slope_noise(pilot, training.slopes)
+        T, weights = np.vstack([T, training.slopes.values]), np.vstack([weights, slope_weights])
     # Outputs that weigh the sites alike can share a Gram matrix.
     weights = weights[:, :1] if (weights == weights[:, :1]).all() else weights
-    targets = np.ascontiguousarray(np.nan_to_num(training.T).T)
+    targets = np.ascontiguousarray(np.nan_to_num(T).T)
     floor_dof = np.where(training.infers_noise, training.within_dof, STATED_DOF)
     data = NetworkData(
         training.inputs, targets, compact(weights).T, training.input_of, bounds, floor_dof,
-        training.hole_variance,
+        training.hole_variance, slopes=training.slopes, signs=weight_signs(network, pilot.directions) if options.directions else None,
+        group=None if training.group is None else np.unique(training.group, return_inverse=True)[1],
     )  # fmt: skip
-    return Task(
-        network, data, PRIORS[options.prior](network, data),
-        Student() if options.likelihood == "student" else Gaussian(),
-        all_outputs if options.noise == "shared" else each_output, _OwnError.of(pilot),
-    ), noise_per_variance  # fmt: skip
+    prior, own_error = PRIORS[options.prior](network, data), _OwnError.of(pilot)
+    pool = all_outputs if options.noise == "shared" else each_output
+    if variances is not None:
+        task = CoupledTask(network, data, prior, Gaussian(), pool, own_error, variances)
+        return task, noise_per_variance
+    likelihood = Student() if options.likelihood == "student" else Gaussian()
+    return Task(network, data, prior, likelihood, pool, own_error), noise_per_variance
+
+
+def _slope_noise(pilot: Pilot, slopes: Slopes) -> tuple[np.ndarray, np.ndarray]:
+    """Each slope's weight, and their variance at a weight of 1, as the pilot finds them by input.
+
+    No slope is taken as more exact than the pilot's predictions are.
+    """
+    training = pilot.training
+    variances = np.tile(_held_out_mse(pilot) + np.finfo(float).eps, (len(slopes.site), 1))
+    for own, fit in zip(variances.T, pilot.fits, strict=True):
+        if "slopes" in fit.hyperparameters:
+            levels = np.exp(fit.hyperparameters["slopes"]) / fit.process.target(np.zeros(1))[1] ** 2
+            own += levels[training.input_of[slopes.feature]]
+    precisions = np.nan_to_num(1 / (variances * training.factor[slopes.site]) + 0 * slopes.values)
+    level = np.maximum(np.count_nonzero(precisions, axis=0), 1) / (
+        precisions.sum(axis=0) + ~precisions.any(axis=0)
+    )
+    return precisions * level, level
 
 
 def _variance(T: np.ndarray) -> np.ndarray:

@@ -42,13 +42,13 @@ def without_suspects(rows: Observations, inspect: Inspect) -> tuple[Verdict, Ver
 
     `inspect` chooses logarithms afresh for some rows, since an outlier may have swayed that choice.
     """
-    first = verdict = _judge(rows, np.zeros(rows.Y.shape, dtype=bool), inspect)
+    first = verdict = judge(rows, np.zeros(rows.Y.shape, dtype=bool), inspect)
     suspects = _droppable(rows, first.suspects | _far_from_the_median(first.pilot))
     for _ in range(tuning.OUTLIER_ROUNDS):
         squares = np.nan_to_num(verdict.sizes) ** 2 * ~verdict.dropped
         if not (2 * squares.sum(axis=0, where=suspects) > squares.sum(axis=0)).any():
             break
-        verdict = _judge(rows, suspects, inspect)
+        verdict = judge(rows, suspects, inspect)
         suspects = _droppable(rows, verdict.suspects)
     return first, verdict, suspects
 
@@ -58,7 +58,7 @@ def find_outliers(rows: Observations, inspect: Inspect, n_scores: int) -> Verdic
     first, verdict, suspects = without_suspects(rows, inspect)
     gross = _gross(rows, verdict, suspects)
     while gross.any() and (gross != verdict.dropped).any():
-        verdict = _judge(rows, gross, inspect)
+        verdict = judge(rows, gross, inspect)
         gross = _gross(rows, verdict, gross)
     for target in np.flatnonzero(gross.any(axis=0)).tolist():
         gross[:, target] &= _log_odds(first.pilot, verdict, target) > tuning.OUTLIER_LOG_ODDS
@@ -66,10 +66,10 @@ def find_outliers(rows: Observations, inspect: Inspect, n_scores: int) -> Verdic
     gross |= gross[:, :n_scores].any(axis=1, keepdims=True)
     if not gross.any():
         return first
-    return verdict if (gross == verdict.dropped).all() else _judge(rows, gross, inspect)
+    return verdict if (gross == verdict.dropped).all() else judge(rows, gross, inspect)
 
 
-def _judge(rows: Observations, dropped: np.ndarray, inspect: Inspect) -> Verdict:
+def judge(rows: Observations, dropped: np.ndarray, inspect: Inspect) -> Verdict:
     pilot = inspect(rows.without(dropped))
     used, kept = pilot.scales.targets.used, rows.keeps(dropped)
     residuals, variance, blur = np.full((3, *rows.Y.shape), np.nan)

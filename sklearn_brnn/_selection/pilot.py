@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -13,7 +14,7 @@ from .._data.scale import Scales, Warps, fit_scales
 from .._data.training import HeldOut, TrainingSet, pool, scaled_sites
 from .._kernel.evidence import Mode
 from .._kernel.families import PILOT
-from .._kernel.fitting import FittedProcess, fit_process
+from .._kernel.fitting import FittedProcess, fit_process, moments_in_group
 from .._options import Options
 from .._parallel import Workers
 from . import tuning
@@ -45,7 +46,8 @@ class Pilot:
     """Some rows under some warps. Nothing is fitted until it is asked for.
 
     `modes` are hyperparameters that another pilot found for the same sites. `variances` are factors
-    on the noise variance, by row and output.
+    on the noise variance, by row and output. A pilot judges single rows, so its predictions have
+    the offset that the other rows of their group show.
     """
 
     rows: Observations
@@ -75,6 +77,15 @@ class Pilot:
     @property
     def completion(self) -> Completion:
         return self._sites[1]
+
+    @property
+    def directions(self) -> np.ndarray:
+        """By scaled feature. That which marks a blank has none."""
+        columns = self.rows.columns
+        by_column = np.zeros(len(columns.kinds)) + (self.options.network.directions or 0)
+        return (by_column[columns.column_of_feature] * ~columns.is_indicator)[
+            self.scales.inputs.used
+        ]
 
     @_Once
     def _pooled(self) -> TrainingSet:
@@ -151,33 +162,42 @@ class Pilot:
     def with_rows(self, rows: Observations) -> "Pilot":
         return replace(self, rows=rows, modes=None)
 
-    def _moments(self, Z: np.ndarray) -> np.ndarray:
-        each = [np.stack(fit.process.mean_and_variance(Z), axis=1) for fit in self.fits]
-        return np.concatenate(each, axis=2)
+    def _moments(self, Z: np.ndarray, group: np.ndarray | None) -> np.ndarray:
+        """Mean and variance, stacked. The groups that no fit has seen are all alike."""
+        if group is None or self.training.group is None:
+            return self._in_group(Z, [np.empty(0)] * len(self.fits)).swapaxes(0, 1)
+        fitted = [self.training.group[fit.sites] for fit in self.fits]
+        group = np.where(np.isin(group, np.concatenate(fitted)), group, -1)
+        moments = np.empty((len(Z), 2, len(self.fits)))
+        for label in np.unique(group):
+            members = [each == label for each in fitted]
+            moments[group == label] = self._in_group(Z[group == label], members)
+        return moments.swapaxes(0, 1)
 
-    def predict(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The scaled mean, and the variance without noise."""
+    def _in_group(self, Z: np.ndarray, members: list[np.ndarray]) -> np.ndarray:
+        def moments(Z: np.ndarray) -> np.ndarray:
+            each = map(partial(moments_in_group, Z=Z), self.fits, members)
+            return np.concatenate(list(each), axis=2)
 
-        def of_block(block: np.ndarray) -> np.ndarray:
-            Z = self.scales.inputs.apply(block)
-            return self.completion.apply(self._moments, Z, total_moments)
+        return by_blocks(lambda block: self.completion.apply(moments, block, total_moments), Z)
 
-        mean, variance = by_blocks(of_block, features).swapaxes(0, 1)
-        return mean, variance
+    def predict(self, rows: Observations) -> np.ndarray:
+        """The scaled mean, and the variance without noise, stacked."""
+        return self._moments(self.scales.inputs.apply(rows.X), rows.group)
 
     def with_stand_ins(self, rows: Observations) -> Observations:
         """The rows, with a likely value for each target that its warp cannot take."""
         targets, Y = self.scales.targets, rows.Y.copy()
         for target, warp in targets.warped:
             if (undefined := warp.undefined(Y[:, target])).any():
-                warped = targets.stretch(self.predict(rows.X[undefined])[0]) + targets.centre
+                warped = targets.stretch(self.predict(rows.take(undefined))[0]) + targets.centre
                 Y[undefined, target] = warp.stand_in(warped[:, target])
         return rows if np.array_equal(Y, rows.Y, equal_nan=True) else rows._replace(Y=Y)
 
     def residuals_at(self, others: Observations) -> tuple[np.ndarray, np.ndarray]:
         """The scaled residuals of rows that the pilot has not seen, and their variances."""
         others, targets = others.on_scale_of(self.rows), self.scales.targets
-        mean, variance = self.predict(others.X)
+        mean, variance = self.predict(others)
         warped = targets.apply(self.with_stand_ins(others).Y)
         for target, warp in targets.warped:  # A value well across zero has no stand-in.
             output = targets.output_of(target)
@@ -187,12 +207,11 @@ class Pilot:
     @_Once
     def held_out(self) -> HeldOut:
         """For every site, including those that were not fitted."""
-        mean, variance = by_blocks(self._moments, self.training.Z).swapaxes(0, 1)
+        mean, variance = self._moments(self.training.Z, self.training.group)
         for output, fit in enumerate(self.fits):
             mean[fit.sites, output] = fit.held_out.mean[:, 0]
             variance[fit.sites, output] = fit.held_out.variance[:, 0]
-        noise, noise_dof = np.hstack([fit.held_out[2:] for fit in self.fits])
-        return HeldOut(mean, variance, noise, noise_dof)
+        return HeldOut(mean, variance, *np.hstack([fit.held_out[2:] for fit in self.fits]))
 
     @_Once
     def residuals(self) -> np.ndarray:
@@ -231,4 +250,6 @@ def _mean_square_error(training: TrainingSet, fit: FittedProcess, sites: np.ndar
 
 
 def _fit_output(training: TrainingSet, output: int, mode: Mode | None) -> FittedProcess:
-    return fit_process(training, output, PILOT, most_sites=tuning.PILOT_SITES, mode=mode)
+    return fit_process(
+        training, output, PILOT, most_sites=tuning.PILOT_SITES, mode=mode, whole_groups=False
+    )

@@ -20,10 +20,11 @@ from .shares import Candidate, log_shares
 
 
 def wants_processes(rows: Observations, options: Options) -> bool:
+    if options.network.directions:
+        return False
     if options.kernel is not None:
         return options.kernel
-    seen = np.logical_or.reduceat(~np.isnan(rows.Y[:, varies(rows.Y)]), rows.site_starts)
-    return bool((seen.sum(axis=0) ** 2).sum() <= tuning.KERNEL_CELLS)
+    return bool((rows.n_observed[varies(rows.Y)] ** 2).sum() <= tuning.KERNEL_CELLS)
 
 
 class Rated(NamedTuple):
@@ -92,7 +93,8 @@ def as_candidates(pilot: Pilot, rated: list[Rated]) -> list[Candidate]:
 
 def must_interpolate(pilot: Pilot, fit: FittedProcess) -> bool:
     stated = pilot.options.noise_std[pilot.scales.targets.used][fit.process.output]
-    return stated == 0 and fit.family == MATERN and not fit.process.auxiliaries
+    is_exact = stated == 0 and pilot.training.group is None  # A new group has no offset yet.
+    return is_exact and fit.family == MATERN and not fit.process.auxiliaries
 
 
 def _auxiliaries(training: TrainingSet, output: int, best: list[Process]) -> tuple[Process, ...]:

@@ -29,7 +29,8 @@ class Trial(NamedTuple):
 
 def may_reduce(options: Options) -> bool:
     network, are_many = options.network, len(options.noise_std) >= tuning.FEWEST_RELATED
-    return are_many and not network.hidden_layer_sizes and network.noise != "shared"
+    is_free = not (network.hidden_layer_sizes or network.directions)
+    return are_many and is_free and network.noise != "shared"
 
 
 def reduce_targets(
@@ -82,7 +83,8 @@ def _pays(trial: Trial, workers: Workers) -> bool:
         reduction.whole.take(reduction.trusted),
     )
     options = reduction.given._replace(noise_std=reduction.given.noise_std[targets])
-    pilot = choose_warps(rows._replace(Y=(Y := rows.Y[:, targets])), options, workers)
+    Y, slopes = rows.Y[:, targets], None if rows.slopes is None else rows.slopes[:, targets]
+    pilot = choose_warps(rows._replace(Y=Y, slopes=slopes), options, workers)
     alone = pilot.scales.targets.undo(pilot.held_out.mean)[rows.site]
     return _log_error(trial.held_out[:, places], Y) < _log_error(alone, Y) + tuning.TOLERATED_LOSS
 
@@ -101,7 +103,9 @@ def _with_rank(draft: Reduction, workers: Workers) -> Trial:
     while (done := residuals.shape[1]) < min(len(variances), tuning.MOST_COMPONENTS):
         Y = scores[:, done : done + tuning.COMPONENTS_AT_ONCE]
         options = draft.given._replace(noise_std=np.full(Y.shape[1], np.nan))
-        pilot = Pilot(rows._replace(Y=Y), Warps(inputs, (Warp(),) * Y.shape[1]), options, workers)
+        slopes = found.slopes_of(draft.whole, slice(done, done + Y.shape[1]))
+        some = rows._replace(Y=Y, slopes=None if slopes is None else slopes[draft.trusted])
+        pilot = Pilot(some, Warps(inputs, (Warp(),) * Y.shape[1]), options, workers)
         residuals = np.hstack(
             [residuals, pilot.scales.targets.stretch(np.nan_to_num(pilot.residuals))]
         )

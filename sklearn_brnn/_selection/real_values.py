@@ -77,7 +77,7 @@ def _clustered(
 
     T, predicted = pilot.training.T, np.zeros((len(marks), 1))
     gain = pilot.fits[0].mode.log_posterior - norm.logpdf(T, T.mean(), T.std() or 1).sum()
-    predicted[gross] = pilot.predict(rows.X[gross])[0]
+    predicted[gross] = pilot.predict(rows.take(gross))[0]
     predicted[chosen] = pilot.held_out.mean[own.site]
     supported = gross & (pilot.scales.targets.undo(predicted)[:, 0] > tuning.SUPPORT * marks)
     is_clear = gain > tuning.CLEAR_EVIDENCE * (2 + np.log(max(gap, 1)))

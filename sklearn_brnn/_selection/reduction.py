@@ -47,7 +47,10 @@ class Reduction:
     @cached_property
     def rows(self) -> Observations:
         scores = self.found.scores[:, : self.rank] * self._units
-        return self.whole._replace(Y=np.hstack([scores, self.whole.Y[:, self.own]]))
+        whole, slopes = self.whole, self.found.slopes_of(self.whole, slice(self.rank))
+        if slopes is not None and whole.slopes is not None:
+            slopes = np.hstack([slopes * self._units[:, None], whole.slopes[:, self.own]])
+        return whole._replace(Y=np.hstack([scores, whole.Y[:, self.own]]), slopes=slopes)
 
     @cached_property
     def options(self) -> Options:

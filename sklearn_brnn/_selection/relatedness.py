@@ -30,6 +30,13 @@ class Components(NamedTuple):
     scores: np.ndarray
     clear: int
 
+    def slopes_of(self, rows: Observations, chosen: slice) -> np.ndarray | None:
+        """The slopes of some scores. Each needs those of all related targets."""
+        if rows.slopes is None:
+            return None
+        scaled = rows.slopes[:, self.scale.used] * self.scale.slope(rows.Y)[..., None]
+        return self.components[chosen] @ scaled
+
 
 def _scaled(
     Y: np.ndarray, warps: list[Warp | None], trusted: np.ndarray

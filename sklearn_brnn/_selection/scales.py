@@ -7,7 +7,7 @@ import numpy as np
 from .._data.logarithm import Logarithm
 from .._data.observations import Observations
 from .._data.scale import Warps, varies
-from .._data.training import thinned
+from .._data.training import thinned_by_group
 from .._data.tuning import FLOOR_RATIO
 from .._data.warp import Warp
 from .._kernel.evidence import Mode
@@ -46,9 +46,10 @@ def requested_warps(table: np.ndarray, logged: bool) -> tuple[Warp, ...]:
 def _sample(rows: Observations) -> Observations:
     """The sites that each output's pilot would be fitted to."""
     chosen = np.zeros(rows.site[-1] + 1, dtype=bool)
+    group = None if rows.group is None else rows.group[rows.site_starts]
     for column in ~np.isnan(rows.Y).T:
         sites = np.unique(rows.site[column])
-        chosen[sites[thinned(len(sites), tuning.PILOT_SITES)]] = True
+        chosen[sites[thinned_by_group(sites, group, tuning.PILOT_SITES)]] = True
     return rows.take(chosen[rows.site])
 
 

@@ -32,6 +32,8 @@ def log_shares(training: TrainingSet, candidates: list[Candidate]) -> np.ndarray
     """As (members, outputs), up to a constant. A site counts the less, the less sure it is."""
     tiny, n_sites = np.finfo(float).tiny, (~np.isnan(training.T)).sum(axis=0)
     T, (usual, model) = training.T, np.full((2, *training.T.shape), np.inf)
+    if training.group is not None:
+        candidates = _decorrelated(T, training.group, candidates)
     for member, held_out, *_ in candidates:
         k = member.outputs
         usual[:, k] = np.minimum(usual[:, k], np.nanmean((held_out.mean - T[:, k]) ** 2, 0) + tiny)
@@ -63,6 +65,38 @@ def log_shares(training: TrainingSet, candidates: list[Candidate]) -> np.ndarray
             )
             own[rated] = own[best] + np.maximum(by_evidence, least)
     return scores
+
+
+def _decorrelated(T: np.ndarray, group: np.ndarray, candidates: list[Candidate]) -> list[Candidate]:
+    """With each group's mean residual shrunk to what it is worth beside the scatter about it.
+
+    The offsets are in every member's residuals alike, and would hide how the members differ.
+    """
+    places = np.unique(group, return_inverse=True)[1]
+
+    def totals(table: np.ndarray) -> np.ndarray:
+        return np.column_stack([np.bincount(places, each)[places] for each in table.T])
+
+    counts, means = np.maximum(totals(~np.isnan(T)), 1), []
+    within, between = np.full((2, T.shape[1]), np.inf)
+    for member, held_out, *_ in candidates:
+        residuals, k = held_out.mean - T[:, member.outputs], member.outputs
+        means.append(totals(np.nan_to_num(residuals)) / counts[:, k])
+        dof = np.sum(1 - 1 / counts[:, k], axis=0, where=~np.isnan(residuals))
+        within[k] = np.minimum(
+            within[k], np.nansum((residuals - means[-1]) ** 2, axis=0) / np.maximum(dof, 1)
+        )
+        between[k] = np.minimum(between[k], held_out.group_variance)
+    within = np.maximum(within, np.finfo(float).eps * between)
+    shrinkage = 1 - np.sqrt(within / (within + counts * between))
+    return [
+        each._replace(
+            held_out=each.held_out._replace(
+                mean=each.held_out.mean - shrinkage[:, each.member.outputs] * mean
+            )
+        )
+        for each, mean in zip(candidates, means, strict=True)
+    ]
 
 
 def shares_by_error(training: TrainingSet, candidates: list[Candidate]) -> np.ndarray:

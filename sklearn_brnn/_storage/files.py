@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from collections.abc import Mapping
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -138,11 +139,11 @@ def _pack(regressor: BayesianRegularizedMLPRegressor) -> dict[str, Any]:
 def _as_json(value: Any) -> Any:
     if isinstance(value, np.random.RandomState):
         return value.get_state(legacy=False)
-    return np.asarray(value).tolist()
+    return dict(value) if isinstance(value, Mapping) else np.asarray(value).tolist()
 
 
 def _as_parameter(value: Any) -> Any:
-    if isinstance(value, dict):
+    if isinstance(value, dict) and isinstance(value.get("bit_generator"), str):
         generators = {kind.__name__: kind for kind in np.random.BitGenerator.__subclasses__()}
         generator = np.random.RandomState(generators[value["bit_generator"]]())
         generator.set_state(value)
@@ -152,7 +153,8 @@ def _as_parameter(value: Any) -> Any:
 
 def _unpack(arrays: dict[str, np.ndarray]) -> BayesianRegularizedMLPRegressor:
     def follow(entry: dict[str, Any]) -> Any:
-        return arrays[entry["array"]] if entry.keys() == {"array"} else entry
+        is_reference = entry.keys() == {"array"} and isinstance(entry["array"], str)
+        return arrays[entry["array"]] if is_reference else entry
 
     header = json.loads(arrays[FORMAT].item(), object_hook=follow)
     while header["version"] < VERSION:

@@ -122,7 +122,7 @@ def _kernel_from_2(old: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_2(old: Header, arrays: dict[str, np.ndarray]) -> Header:
-    """Format 2 kept a process's inv(L). It had no warps of its own, nuggets or corrections."""
+    """Format 2 kept a process's inv(L). It lacked all that is filled in here."""
 
     def standardizing(centre: Any, spread: Any) -> dict[str, Any]:
         zeros = np.zeros(np.size(centre))
@@ -140,6 +140,7 @@ def _from_2(old: Header, arrays: dict[str, np.ndarray]) -> Header:
             "noise_std": 0.0,
             "cholesky": solve_triangular(whitener, np.eye(len(whitener)), lower=True),
             "nugget": 0.0,
+            "steps": np.empty(0),
             "lenders": list(map(process, fields["lenders"])),
         }
 
@@ -154,6 +155,13 @@ def _from_2(old: Header, arrays: dict[str, np.ndarray]) -> Header:
         *predictive["scales"]["targets"]["warps"],
     ):
         warp["limit"] = 700.0  # An exponential went on until it would overflow.
+    diagnostics, training = old["model"]["diagnostics"], old["model"]["training"]
+    predictive["noise"]["group_variance"] = np.zeros(committee["shares"].shape[1])
+    diagnostics["group_std"] = np.zeros_like(diagnostics["noise_std"])
+    diagnostics |= {"n_groups": 0, "n_slopes": [0, 0]}
+    training["options"]["directions"] = None
+    for restart in training["restarts"]:
+        restart["state"]["variances"] = None
     if not len(old["model"]["runs"]["X"]):
         old["model"]["is"] = "rowless_model"
     if predictive["shift"].any():

@@ -61,7 +61,8 @@ SCHEMA: dict[str, tuple[type, str]] = {
     "sample_posterior": (SamplePosterior, "inputs alpha whitener"),
     "process": (
         Process,
-        "output kernel inputs target noise_std sites weights cholesky nugget lenders=auxiliaries",
+        "output kernel inputs target noise_std sites weights cholesky nugget lenders=auxiliaries "
+        "steps",
     ),
     "kernel": (Kernel, "terms"),
     "stationary": (Stationary, "profile variance inverse_lengths"),
@@ -71,21 +72,22 @@ SCHEMA: dict[str, tuple[type, str]] = {
     "gaps": (Gaps, "low high starts ends weights between beyond knee"),
     "remoteness": (Distance, "metric sites reach knee weights"),
     "misgivings": (NearOutliers, "metric rows radii squared_misses=squared_residuals"),
-    "noise": (Noise, "variance loudness=function stated weight_unit typical_weight"),
+    "noise": (Noise, "variance loudness=function stated weight_unit typical_weight group_variance"),
     "loudness": (VarianceFunction, "low high coefs"),
     "diagnostics": (
         Diagnostics,
         "noise_std train_rmse loo_rmse importances input_range has_holes loo_predictions "
-        "set_aside loo_outliers",
+        "set_aside loo_outliers group_std n_groups n_slopes",
     ),
     "runs": (Runs, "X Y fitted loo_interval"),
     "training": (TrainingRecord, "options restarts shares n_residuals rows_digest"),
     "options": (
         NetworkOptions,
-        "hidden_layer_sizes activation prior noise scaling log_scale likelihood n_restarts",
+        "hidden_layer_sizes activation prior noise scaling log_scale likelihood n_restarts "
+        "directions",
     ),
     "restart": (Restart, "state history stop_reason"),
-    "state": (State, "weights alpha beta damping hold caution"),
+    "state": (State, "weights alpha beta damping hold caution variances"),
 }
 _KINDS = {record: kind for kind, (record, _) in SCHEMA.items()}
 

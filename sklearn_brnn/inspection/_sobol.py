@@ -99,9 +99,8 @@ def _unpredicted(regressor: Any) -> np.ndarray:
     with np.errstate(invalid="ignore", divide="ignore"):  # A constant target misses nothing.
         missed = np.nanmean(np.where(size > 0, (predicted - measured) / size, 0) ** 2, axis=0)
         variance = np.nanvar(np.where(size > 0, measured / size, 0), axis=0)
-        return np.clip(
-            np.nan_to_num((missed - (regressor.noise_std_ / size) ** 2) / variance), 0, 1
-        )
+        scatter = np.hypot(regressor.noise_std_, regressor.group_std_) / size
+        return np.clip(np.nan_to_num((missed - scatter**2) / variance), 0, 1)
 
 
 def _design(n_inputs: int, points: int, rng: np.random.Generator) -> np.ndarray:
