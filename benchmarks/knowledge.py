@@ -3,13 +3,11 @@
 import argparse
 import warnings
 from collections.abc import Callable
-from functools import partial
 from time import perf_counter
 from typing import Any
 from zlib import crc32
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit
 from scipy.stats import gmean, qmc
 from threadpoolctl import threadpool_limits
@@ -26,7 +24,6 @@ COLUMNS = [
     "seconds", "loo_ratio", "spread_ratio", "false_effect", "wrong_sign",
 ]  # fmt: skip
 FLOOR = 1e-5
-SIDES = 2
 KINDS = {"brnn": {}, "network": {"hidden_layer_sizes": 6}}
 
 GROUPED = [
@@ -85,7 +82,7 @@ def with_groups(name: str, setting: str, draw: int) -> dict[str, dict]:
     ends[:, -1] = np.repeat([X[:, -1].min(), X[:, -1].max()], len(X))
     records = {}
     for method, settings in KINDS.items():
-        for suffix, groups in [("", group), (" without", None)][:SIDES]:
+        for suffix, groups in [("", group), (" without", None)]:
             model, record = fitted(split, draw, settings, groups=groups)
             effect = np.diff(model.sample_y(ends, 400).reshape(2, len(X), -1).mean(axis=1), axis=0)
             records[method + suffix] = record | {
@@ -105,7 +102,7 @@ def slopes_of(function: Callable, X: np.ndarray) -> np.ndarray:
 
 
 class Gekpls:
-    """smt's gradient-enhanced kriging on standardized inputs, with its best Taylor step by test error."""
+    """smt's GEKPLS on standardized inputs, at the Taylor step with the lower test error."""
 
     def __init__(self, split: Split, slopes: np.ndarray, draw: int) -> None:
         self.centre, self.spread = split.X.mean(axis=0), split.X.std(axis=0)

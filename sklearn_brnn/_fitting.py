@@ -78,7 +78,7 @@ def fit_model(
 
     set_aside, is_kept = dropped[places] & (places >= 0)[:, None], rows.keeps(dropped)
     kept = np.where(is_kept[places] & (places >= 0), np.cumsum(is_kept)[places] - 1, -1)
-    given = GivenRows(X, Y, weights, fitted_rows, kept, set_aside, (0, 0))
+    given = GivenRows(X, Y, weights, fitted_rows, kept, set_aside, known.slopes is not None)
     return FittedModel(
         predictive,
         *diagnose(predictive, found.pilot, held_out, noise, given),
@@ -128,22 +128,31 @@ def _check_levels(columns: Columns, X: np.ndarray, n_targets: int, options: Opti
 
 
 def _check_rows(rows: Observations, options: Options) -> None:
-    _check_size(options, rows.site[-1] + 1, varies(rows.X).sum(), max(varies(rows.Y).sum(), 1))
+    n_sites, n_features, used = rows.site[-1] + 1, varies(rows.X).sum(), varies(rows.Y)
+    n_slopes = 0 if rows.slopes is None else rows.n_observed.max() - n_sites
+    _check_size(options, n_sites, n_features, max(used.sum(), 1), max(n_slopes, 0))
 
 
-def _network(options: Options, n_sites: int, n_features: int, n_outputs: int) -> Network:
-    n_features, n_outputs = int(n_features), int(n_outputs)
-    hidden = options.network.hidden_layer_sizes or auto_size(n_sites, n_features, n_outputs, 0)
-    return Network((n_features, *hidden, n_outputs), options.network.activation)
+def _network(
+    options: Options, n_sites: int, n_features: int, n_outputs: int, by_weights: bool = False
+) -> Network:
+    sizes = n_sites, int(n_features), int(n_outputs)
+    hidden = options.network.hidden_layer_sizes or auto_size(*sizes, 0, by_weights=by_weights)
+    return Network((sizes[1], *hidden, sizes[2]), options.network.activation)
 
 
-def _check_size(options: Options, n_sites: int, n_features: int, n_outputs: int) -> None:
-    n_sites, n_outputs = int(n_sites), int(n_outputs)
-    check_size(_network(options, n_sites, n_features, n_outputs), n_sites)
-    if options.kernel and n_sites**2 * n_outputs > MAX_ORDER**2:
+def _check_size(
+    options: Options, n_sites: int, n_features: int, n_outputs: int, n_slopes: int = 0
+) -> None:
+    n_rows, n_outputs = int(n_sites + n_slopes), int(n_outputs)
+    by_weights = bool(n_slopes or options.network.directions)
+    network = _network(options, n_rows, n_features, n_outputs, by_weights)
+    check_size(network, n_rows, by_weights=by_weights)
+    if options.kernel and n_rows**2 * n_outputs > MAX_ORDER**2:
         raise ValueError(
-            f"kernel=True would hold {n_outputs} or more matrices of {n_sites:,} rows squared. The "
-            f"limit is {MAX_ORDER:,} rows over the root of the outputs. Use kernel='auto'."
+            f"kernel=True would hold {n_outputs} or more matrices of {n_rows:,} rows squared. The "
+            f"limit is {MAX_ORDER:,} rows, slopes included, over the root of the outputs. Use "
+            "kernel='auto'."
         )
 
 

@@ -102,7 +102,7 @@ class HiddenSizeSearch(MetaEstimatorMixin, MultiOutputMixin, RegressorMixin, Bas
         return tags
 
     def get_metadata_routing(self) -> MetadataRouter:
-        """Route weights to the estimator's `fit`, `score`, or both, as it requests.
+        """Route weights, groups and gradients to the estimator's `fit` or `score`, as it requests.
 
         `return_std` and `return_cov` reach `predict` without a request.
         """
@@ -114,21 +114,27 @@ class HiddenSizeSearch(MetaEstimatorMixin, MultiOutputMixin, RegressorMixin, Bas
         router = MetadataRouter(owner=type(self).__name__).add_self_request(own)
         return router.add(estimator=self.estimator, method_mapping=mapping)
 
-    def _routed(self, method: str, sample_weight: Any, metadata: dict[str, Any]) -> dict[str, Any]:
-        if sample_weight is not None:
-            metadata = metadata | {"sample_weight": sample_weight}
+    def _routed(self, method: str, **given: Any) -> dict[str, Any]:
+        metadata = {name: value for name, value in given.items() if value is not None}
         if not get_config()["enable_metadata_routing"]:
             return metadata
         return process_routing(self, method, **metadata)["estimator"][method]
 
     def fit(
-        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, **metadata: Any
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        gradients: ArrayLike | None = None,
+        **metadata: Any,
     ) -> Self:
         """Fit every size. Arguments are as for `BayesianRegularizedMLPRegressor.fit`."""
         check_parameters(self, _RULES)
         sizes = np.unique(range(1, 17) if self.sizes is None else self.sizes)
         models = [clone(self.estimator).set_params(hidden_layer_sizes=int(n)) for n in sizes]
-        fit = partial(type(self.estimator).fit, **self._routed("fit", sample_weight, metadata))
+        metadata |= {"sample_weight": sample_weight, "groups": groups, "gradients": gradients}
+        fit = partial(type(self.estimator).fit, **self._routed("fit", **metadata))
         tasks = [(model, X, y) for model in models]
         pending = Workers(self.n_jobs).map(fit, tasks)
         models = list(tqdm(pending, "Sizes", len(tasks)) if self.verbose else pending)
@@ -195,7 +201,9 @@ class HiddenSizeSearch(MetaEstimatorMixin, MultiOutputMixin, RegressorMixin, Bas
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, **metadata: Any
     ) -> float:
         """Call the best estimator's `score`."""
-        return self._best.score(X, y, **self._routed("score", sample_weight, metadata))
+        return self._best.score(
+            X, y, **self._routed("score", sample_weight=sample_weight, **metadata)
+        )
 
     def summary(self) -> Summary:
         """Call the best estimator's `summary`."""

@@ -77,6 +77,7 @@ def _overview(model: FittedModel, inputs: list[str]) -> Table:
         * bool(predictive.basis),
         ["Categorical inputs", _listed(inputs, predictive.columns.categorical)],
         *[["Inputs whose blanks say something", _listed(inputs, telling)]] * bool(telling.any()),
+        *_knowledge(model, inputs),
         ["Logged inputs", _listed(inputs, model.logged_inputs)],
         ["Logged targets", _listed(model.target_names, model.logged_targets)],
         ["Targets whose noise varies", _listed(model.target_names, varying)],
@@ -86,13 +87,33 @@ def _overview(model: FittedModel, inputs: list[str]) -> Table:
     ]
 
 
+def _knowledge(model: FittedModel, inputs: list[str]) -> Table:
+    report, rows = model.diagnostics, []
+    if report.n_groups:
+        rows.append(
+            ["Groups", f"{report.n_groups}, each held out whole. Predictions are for a new one"]
+        )
+    if report.n_slopes is not None:
+        unused = "none: they were unknown, or at odds with the values"
+        rows.append(["Slopes fitted", str(report.n_slopes or unused)])
+    directions = np.array(model.training.options.directions or ())
+    for title, sign in [("Never falling in", 1), ("Never rising in", -1)]:
+        if sign in directions:
+            rows.append([title, _listed(inputs, directions == sign)])
+    return rows
+
+
 def _errors(model: FittedModel) -> Table:
     report = model.diagnostics
-    figures = np.column_stack([report.noise_std, report.train_rmse, report.loo_rmse])
+    columns = {"Noise std": report.noise_std}
+    if report.n_groups:
+        columns["Group std"] = report.group_std
+    columns |= {"Training RMSE": report.train_rmse, "Leave-one-out RMSE": report.loo_rmse}
+    figures = np.column_stack(list(columns.values()))
     # Of a curve or a field, evenly spread points are listed.
     count = MOST_LISTED if model.predictive.basis else len(figures)
     listed = np.unique(np.linspace(0, len(figures) - 1, count).round().astype(int))
-    return [["Target", "Noise std", "Training RMSE", "Leave-one-out RMSE"]] + [
+    return [["Target", *columns]] + [
         [model.target_names[k], *(f"{value:.4g}" for value in figures[k])] for k in listed
     ]
 

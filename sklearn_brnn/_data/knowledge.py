@@ -8,7 +8,7 @@ import numpy as np
 from .._blocks import dense
 from .cells import read_cells
 from .columns import Columns
-from .frames import as_table, columns_of, is_frame
+from .frames import as_table, columns_of, is_frame, values_of
 from .levels import distinct_levels, positions
 from .reading import given_names, input_names
 
@@ -28,7 +28,10 @@ def read_groups(groups: Any, n_rows: int) -> np.ndarray | None:
         raise ValueError(
             f"groups has shape {table.shape}; expected ({n_rows},): one label for each row."
         )
-    labels = read_cells(columns_of(table)[0], "groups").objects()
+    (column,) = columns_of(table)
+    if (values := values_of(column)).dtype.kind in "iu":  # As floats, long ones would merge.
+        return np.unique(values, return_inverse=True)[1]
+    labels = read_cells(column, "groups").objects()
     if None in labels:
         raise ValueError(
             f"groups has no label (NaN or empty) in row {labels.index(None)} (counting from 0). "

@@ -50,10 +50,6 @@ class TrainingSet(NamedTuple):
     def Z(self) -> np.ndarray:
         return self.inputs[:-1].T
 
-    @property
-    def is_coupled(self) -> bool:
-        return self.group is not None or self.slopes is not None
-
 
 class HeldOut(NamedTuple):
     """A member's prediction for each site, had it not seen it, and the variance without noise.

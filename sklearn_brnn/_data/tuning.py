@@ -40,7 +40,9 @@ FACTOR_ROUNDS = 4
 # Refits for held-out predictions. Each still sees most of the table, so it resembles the real fit.
 FOLDS = 5
 
-# The groups' spread has a flat prior. One on its logarithm would let few groups settle on zero.
+# The spreads of a process's noise and of the groups' offsets have gamma priors. Their rate favours
+# signal over noise. That of the offsets is flat near zero, where few groups would else settle.
+NOISE_RATE = 2.0
 GROUP_POWER = 0.5
 # A part of a long table has this many sites from a group, to tell its offset from the noise.
 SITES_PER_GROUP = 4

@@ -90,7 +90,8 @@ class Posterior:
 
     def start(self, pilot: Hyperparameters | None) -> np.ndarray:
         """What the family takes from a pilot, and the prior's mean for the rest."""
-        given = dict.fromkeys(("noise", "groups", "slopes"), np.array(tuning.FIRST_NOISE))
+        given = dict.fromkeys(("noise", "groups"), np.array(tuning.FIRST_NOISE))
+        given["slopes"] = np.array(tuning.FIRST_SLOPE_NOISE)
         if pilot and self.family.stationary:
             afresh = {
                 name: pilot[name] - tuning.NOISE_DROP * (name != "groups")
@@ -182,5 +183,11 @@ def find_mode(posterior: Posterior, start: np.ndarray) -> Mode:
     while gain > tuning.FLAT and steps > 0:
         run = search(mode.theta, options=options | {"maxiter": steps})
         gain, steps = -run.fun * n - mode.log_posterior, steps - run.nit
+        mode = Mode(run.x, -run.fun * n)
+    if place := posterior.prior.places.get("groups"):
+        # Few groups pull weakly, so a search that stalls on exact runs may leave them anywhere.
+        bounds = np.column_stack([mode.theta] * 2)
+        bounds[place] = posterior.prior.bounds[place]
+        run = search(mode.theta, bounds=bounds, options=options | {"ftol": 0})
         mode = Mode(run.x, -run.fun * n)
     return mode

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.linalg import cho_solve
 
 from .._blocks import by_blocks
+from .._data.held_out import leave_out
 from .._data.training import HeldOut, TrainingSet, thinned_by_group
-from .._held_out import leave_out
 from . import tuning
 from .differences import by_point
 from .evidence import JITTER, Mode, Observed, Posterior, Solved, find_mode

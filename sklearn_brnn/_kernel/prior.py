@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._data.tuning import NOISE_RATE
 from . import tuning
 
 Hyperparameters = dict[str, np.ndarray]
@@ -59,7 +60,7 @@ class Prior:
         gradient = (self._pooling * self._block_sums(offsets) - offsets) / self._std**2
         density = gradient @ offsets / 2
         for place, power in self._powers.items():
-            penalty = tuning.NOISE_RATE * np.exp(theta[place] / 2)
+            penalty = NOISE_RATE * np.exp(theta[place] / 2)
             density = density + power * theta[place] - penalty
             gradient[place] = power - penalty / 2
         if kappa := self.places.get("kappa"):

@@ -10,8 +10,6 @@ LEVEL_SPREAD = 1.0
 # The trends start smaller than the target's variance, and are free to vanish or to take over.
 TREND_PRIOR = (-2.0, 3.0)
 VARIANCE_BOUNDS = (-20, 9)
-# The noise's standard deviation has a gamma prior. Its rate favours signal over noise.
-NOISE_RATE = 2.0
 # Below this noise variance, rounding in the kernel matrix takes over.
 MIN_NOISE = 1e-11
 # Optimizers take finite differences over steps of 1e-8, so a mean may carry this much rounding
@@ -26,12 +24,14 @@ DIFFERENCE_STEP = 1e-4
 SLIGHT_CURVATURE = 1e-5
 
 # A measured slope is matched by a central difference over this many of its input's spreads.
-SLOPE_STEP = 5e-3
+SLOPE_STEP = 0.01
 # The noise variance of each input's slopes. They may be exact for one input and wrong for another.
 SLOPE_NOISE_PRIOR = (-5.0, 3.0, 36.0)
 
-# The search for the mode starts from this log noise variance.
+# The search for the mode starts from these log noise variances. From a larger one for the slopes,
+# it would settle on their finer structure as noise.
 FIRST_NOISE = -3.0
+FIRST_SLOPE_NOISE = -7.0
 # A fresh search starts this far below the pilot's, as another kernel may explain what that left.
 NOISE_DROP = 5.0
 # L-BFGS stops at this relative gain, or at this slope. Later steps do not show in the predictions.
@@ -57,6 +57,6 @@ NOISE_SPREAD = 3.0
 
 # Hyperparameters are found on at most this many sites and slopes, as the cost grows with the cube.
 TUNING_SITES = 400
-TUNING_SLOPES = 200
+TUNING_SLOPES = 100
 # Rows times sites of a kernel matrix that stays in the cache.
 BLOCK_CELLS = 50_000

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
+from .._data.held_out import leave_out
 from .._data.training import HeldOut
-from .._held_out import leave_out
 from . import tuning
 from .evidence import Evidence
 from .fitting import FittedProcess

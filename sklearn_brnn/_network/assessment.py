@@ -49,9 +49,12 @@ def form_average(
     return average, HeldOut.mix(each, shares)
 
 
-def is_optimistic(task: Task, linearized: HeldOut) -> bool:
-    leverage = 1 - linearized.noise_dof / task.data.values.sum(axis=1)
-    return bool(leverage.max() > tuning.TRUSTED_LEVERAGE) and task.data.n_sites > 2
+def is_optimistic(task: Task, linearized: HeldOut, gamma: float) -> bool:
+    data = task.data
+    leverage = np.max(1 - linearized.noise_dof / data.values.sum(axis=1))
+    if data.slopes:  # They share the burden, however closely the values are fitted.
+        leverage = gamma / data.n_residuals
+    return bool(leverage > tuning.TRUSTED_LEVERAGE) and data.n_sites > 2
 
 
 def refitted(
@@ -65,7 +68,8 @@ def refitted(
     """
     data, count = task.data, min(n_restarts, tuning.REFIT_RESTARTS)
     masks, n = folds(data.block.max() + 1)[:, data.block], data.n_sites
-    masks = masks[: -(-tuning.REFIT_ROWS // masks[0, :n].sum())]
+    needed = max(tuning.REFIT_ROWS / masks[0].sum(), tuning.REFIT_SITES / masks[0, :n].sum())
+    masks = masks[: int(np.ceil(needed))]
     starts = [draw_start(task, index, seed + 1, 1.0) for index in range(count)] * len(masks)
     limits = Limits(tuning.REFIT_MAX_ITER, tuning.REFIT_TOL, 0, 1e10, 0)
     quiet = workers._replace(on_restarts=None)

@@ -13,17 +13,19 @@ from typing import Any
 import numpy as np
 
 from .._cholesky import Cholesky, gram_of_rows
-from .._held_out import equal_blocks, leave_out
+from .._data.held_out import equal_blocks, leave_out
 from .curvature import SLACK, Complexity, Curvature
 from .data import Point
 from .sample_space import SampleSpace
 from .weight_space import WeightSpace
 
 
-def _times(array: np.ndarray, matrix: Any) -> np.ndarray:
-    """The product with a sparse matrix, over the last axis."""
+def _by_group(array: np.ndarray, members: Any) -> np.ndarray:
+    """Sums over the last axis, by a sparse (groups, rows) matrix."""
     stack = array.shape[:-1]
-    return (array.reshape(np.prod(stack), -1) @ matrix).reshape(*stack, -1)
+    if not members.shape[0]:
+        return np.empty((*stack, 0))
+    return (members @ array.reshape(-1, array.shape[-1]).T).T.reshape(*stack, -1)
 
 
 class Coupled(Curvature):
@@ -34,7 +36,7 @@ class Coupled(Curvature):
 
     @cached_property
     def _totals(self) -> np.ndarray:
-        return _times(self.B, self.point.data.members)
+        return _by_group(self.B, self.point.data.members)
 
     @cached_property
     def C(self) -> np.ndarray:
@@ -42,9 +44,11 @@ class Coupled(Curvature):
 
     def offsets(self, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The likeliest offsets, and the residuals that they leave."""
-        members = self.point.data.members
-        offsets = self.C * _times(self.B * residuals, members)
-        return offsets, residuals - _times(offsets, members.T)
+        data, left = self.point.data, residuals.copy()
+        offsets = self.C * _by_group(self.B * residuals, data.members)
+        if data.group is not None:
+            left[..., : data.n_sites] -= offsets[..., data.group]
+        return offsets, left
 
     def weighted(self, residuals: np.ndarray) -> np.ndarray:
         return self.B * self.offsets(residuals)[1]
@@ -53,7 +57,7 @@ class Coupled(Curvature):
         offsets, left = self.offsets(point.residuals)
         misfit = (self.B * left**2).sum(axis=(1, 2))
         misfit += (offsets**2 / self.group_variance).sum(axis=(1, 2))
-        return (misfit + (self.A * point.weights**2).sum(axis=1)) / 2
+        return (misfit + self.penalty(point.weights)) / 2
 
     @abstractmethod
     def held_out(self, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -64,28 +68,20 @@ class Coupled(Curvature):
 
 
 class CoupledWeights(Coupled, WeightSpace):
-    def _pulls(self, output: int) -> np.ndarray:
-        """J'BG."""
-        members = self.point.data.members
-        return np.add.reduce(
-            [
-                _times(trace.jacobian(output, self.B[:, output, rows]), members[rows])
-                for rows, trace in self._values()
-            ]
-        )
-
     def _values(self) -> Any:
         return takewhile(lambda pair: pair[0].start < self.point.data.n_sites, self.point.traces())
 
     @cached_property
-    def _shared(self) -> list[np.ndarray]:
-        """By output, J'BG C^(1/2)."""
-        outputs, members = range(self.network.n_outputs), self.point.data.members
-        if not members.shape[1]:
-            return [np.empty((len(self.A), len(self.network.weights_of_output(0)), 0))] * len(
-                outputs
-            )
-        return [self._pulls(k) * np.sqrt(self.C[:, k, None]) for k in outputs]
+    def _shared(self) -> np.ndarray:
+        """J'BG C^(1/2), as (outputs, restarts, weights of an output, groups)."""
+        network, data = self.network, self.point.data
+        shape = network.n_outputs, len(self.A), len(network.weights_of_output(0)), self.C.shape[2]
+        pulls = np.zeros(shape)
+        for rows, trace in self._values() if data.group is not None else ():
+            members = data.members if rows == slice(0, data.n_rows) else data.members[:, rows]
+            for k, own in enumerate(pulls):
+                own += _by_group(trace.jacobian(k, self.B[:, k, rows]), members)
+        return pulls * np.sqrt(self.C).swapaxes(0, 1)[:, :, None]
 
     def _output_gram(self, output: int) -> np.ndarray:
         return super()._output_gram(output) - gram_of_rows(self._shared[output])
@@ -94,13 +90,13 @@ class CoupledWeights(Coupled, WeightSpace):
         columns, outputs, log_volume, _ = super().complexity()
         parts = np.zeros((len(outputs), 2, outputs.shape[1]))
         for k, shared in enumerate(self._shared):
-            reach = self.network.weights_of_output(k)
-            covariance = self.covariance[:, reach[:, None], reach]
-            lost = np.einsum("rpg,rpg->rg", covariance @ shared, shared)
+            inverse = self._inverse[0].take(self.network.weights_of_output(k), axis=2)
+            lost = np.sum((inverse @ shared) ** 2, axis=1)
             C, totals = self.C[:, k], self._totals[:, k]
             parts[:, 0, k] = np.sum(C * (totals - lost / self.group_variance[:, k]), axis=1)
             if self.point.data.slopes:
-                of_values = np.einsum("rij,rij->r", covariance, self._gram_over(self._values(), k))
+                values = (inverse @ self._scaled_jacobian(*block, k) for block in self._values())
+                of_values = sum(np.einsum("rpn,rpn->r", each, each) for each in values)
                 parts[:, 1, k] = outputs[:, k] - of_values + lost.sum(axis=1)
         log_volume += np.log1p(self.group_variance * self._totals).sum(axis=(1, 2))
         return Complexity(columns, outputs + parts[:, 0], log_volume, parts)

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._data.tuning import GROUP_POWER
-from .._kernel.tuning import NOISE_RATE
+from .._data.tuning import GROUP_POWER, NOISE_RATE
 from .coupled import Coupled
 from .curvature import Complexity, Curvature, Precisions
 from .data import Point

@@ -57,11 +57,22 @@ class Curvature(ABC):
 
     def __init__(self, point: Point, precisions: Precisions) -> None:
         self.point, self.precisions, self.network = point, precisions, point.network
-        self.A = precisions.alpha[:, point.network.column_of_weight]
+        self.A = self._prior_curvature()
         self.B = precisions.beta[..., None] * precisions.row_weights
         if precisions.variances is not None:
             slopes = np.s_[..., point.data.n_sites :]
             self.B[slopes] = precisions.row_weights[slopes] / precisions.variances[:, 1, :, None]
+
+    def _prior_curvature(self) -> np.ndarray:
+        return self.precisions.alpha[:, self.network.column_of_weight]
+
+    def penalty(self, weights: np.ndarray) -> np.ndarray:
+        """w'Aw."""
+        return np.einsum("rp,rp,rp->r", self.A, weights, weights)
+
+    def pull(self, weights: np.ndarray) -> np.ndarray:
+        """Aw."""
+        return self.A * weights
 
     def weighted(self, residuals: np.ndarray) -> np.ndarray:
         """Be."""
@@ -70,13 +81,13 @@ class Curvature(ABC):
     def objective(self, point: Point) -> np.ndarray:
         """F = (e'Be + w'Aw) / 2."""
         misfit = np.einsum("rkn,rkn,rkn->r", self.B, point.residuals, point.residuals)
-        return (misfit + np.einsum("rp,rp,rp->r", self.A, point.weights, point.weights)) / 2
+        return (misfit + self.penalty(point.weights)) / 2
 
     @cached_property
     def gradient(self) -> np.ndarray:
         """J'Be + Aw."""
-        return (
-            self.point.pull_back(self.weighted(self.point.residuals)) + self.A * self.point.weights
+        return self.point.pull_back(self.weighted(self.point.residuals)) + self.pull(
+            self.point.weights
         )
 
     @abstractmethod

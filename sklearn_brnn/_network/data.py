@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy import sparse
@@ -60,22 +60,28 @@ class NetworkData:
         return self.site if self.group is None else self.group[self.site]
 
     @cached_property
-    def members(self) -> sparse.csr_array:
-        """Which values have which offset, as (rows, groups)."""
+    def members(self) -> sparse.csc_array:
+        """Which values have which offset, as (groups, rows)."""
         group = self.block[: self.n_sites if self.group is not None else 0]
-        entries = np.ones(len(group)), (np.arange(len(group)), group)
-        return sparse.csr_array(entries, shape=(self.n_rows, group.max(initial=-1) + 1))
+        entries = np.ones(len(group)), (group, np.arange(len(group)))
+        return sparse.csc_array(entries, shape=(group.max(initial=-1) + 1, self.n_rows))
 
     def trace(
         self, network: Network, layers: list, rows: slice | np.ndarray
     ) -> Trace | Differences:
         """For rows that are all values, or all slopes."""
-        if not self.slopes or (chosen := np.r_[rows] - self.n_sites)[0] < 0:
+        n = self.n_sites
+        chosen = slice(rows.start - n, rows.stop - n) if isinstance(rows, slice) else rows - n
+        if not self.slopes or np.r_[chosen][0] < 0:
             return Trace(network, layers, self.inputs[:, rows])
-        slopes, step = self.slopes.take(chosen), tuning.SLOPE_STEP
-        points = (with_ones(slopes.moved(self.inputs[:-1].T, each)) for each in (step, -step))
-        ahead, behind = (Trace(network, layers, each) for each in points)
-        return Differences(ahead, behind, 2 * step)
+        ahead, behind = (Trace(network, layers, each[:, chosen]) for each in self._points)
+        return Differences(ahead, behind, self.slopes.feature[chosen], 2 * tuning.SLOPE_STEP)
+
+    @cached_property
+    def _points(self) -> list[np.ndarray]:
+        """The inputs a step ahead of each slope's site, and a step behind."""
+        slopes, steps = cast(Slopes, self.slopes), (tuning.SLOPE_STEP, -tuning.SLOPE_STEP)
+        return [with_ones(slopes.moved(self.inputs[:-1].T, step)) for step in steps]
 
     @cached_property
     def seen(self) -> np.ndarray:
@@ -118,14 +124,9 @@ def prefers_sample_space(network: Network, data: NetworkData) -> bool:
 
 
 class Point:
-    """A stack of weight vectors, evaluated on the data in blocks of rows.
-
-    A weight of the wrong sign is taken as zero, so every point is one that may be kept.
-    """
+    """A stack of weight vectors, evaluated on the data in blocks of rows."""
 
     def __init__(self, network: Network, data: NetworkData, weights: np.ndarray) -> None:
-        if data.signs is not None:
-            weights = np.where(data.signs * weights < 0, 0, weights)
         self.network, self.data, self.weights = network, data, weights
         self.layers = network.layers(weights)
         n_rows = data.n_rows

@@ -5,6 +5,7 @@ from .curvature import Curvature, Precisions
 from .data import Point, prefers_sample_space
 from .layers import Network
 from .sample_space import SampleSpace
+from .signs import SignedCoupled, SignedSharedGram, SignedWeights
 from .weight_space import SharedGram, WeightSpace
 
 MAX_ORDER = 6000
@@ -12,17 +13,14 @@ MAX_WEIGHTS = 5_000_000
 
 
 def curvature_at(point: Point, precisions: Precisions) -> Curvature:
-    by_sample, coupled = (
-        prefers_sample_space(point.network, point.data),
-        precisions.variances is not None,
-    )
-    if by_sample:
+    coupled, signed = precisions.variances is not None, point.data.signs is not None
+    if prefers_sample_space(point.network, point.data):
         return (CoupledSamples if coupled else SampleSpace)(point, precisions)
     if coupled:
-        return CoupledWeights(point, precisions)
+        return (SignedCoupled if signed else CoupledWeights)(point, precisions)
     if point.network.n_outputs > len(point.data.weights) and len(point.layers) == 2:
-        return SharedGram(point, precisions)
-    return WeightSpace(point, precisions)
+        return (SignedSharedGram if signed else SharedGram)(point, precisions)
+    return (SignedWeights if signed else WeightSpace)(point, precisions)
 
 
 def matrix_order(network: Network, n_rows: int) -> int:

@@ -183,16 +183,32 @@ class Trace:
 
 
 class Differences:
-    """One pass minus another, over their distance: slopes, where a `Trace` has values."""
+    """One pass minus another, over their distance: slopes, where a `Trace` has values.
 
-    def __init__(self, ahead: Trace, behind: Trace, width: float) -> None:
-        self.ahead, self.behind, self.width = ahead, behind, width
+    In each row, the two differ in one input, the `feature`.
+    """
+
+    def __init__(self, ahead: Trace, behind: Trace, feature: np.ndarray, width: float) -> None:
+        self.ahead, self.behind, self.feature, self.width = ahead, behind, feature, width
         self.outputs = (ahead.outputs - behind.outputs) / width
 
     def jacobian(self, output: int, scale: np.ndarray, dtype: type = np.float64) -> np.ndarray:
-        jacobian = self.ahead.jacobian(output, scale / self.width)
-        jacobian -= self.behind.jacobian(output, scale / self.width)
-        return jacobian.astype(dtype, copy=False)
+        """Each layer's d x - d' x' is (d - d') x + d' (x - x'), which keeps its digits in any dtype."""
+        ahead, behind = (
+            t.sensitivities(output, scale / self.width) for t in (self.ahead, self.behind)
+        )
+        jacobian = self.ahead.outer_products(list(map(np.subtract, ahead, behind)), dtype)
+        start, rows = 0, np.arange(len(self.feature))
+        for delta, new, old in zip(behind, self.ahead.signals, self.behind.signals, strict=True):
+            shape = len(delta), delta.shape[1], new.shape[1], len(rows)
+            part = jacobian[:, start : start + shape[1] * shape[2]].reshape(shape)
+            if start:
+                part += delta.astype(dtype)[:, :, None] * (new - old).astype(dtype)[:, None]
+            else:
+                moved = np.s_[..., self.feature, rows]
+                part[moved] += delta * (new[moved] - old[moved])
+            start += shape[1] * shape[2]
+        return jacobian
 
     def pull_back(self, cotangent: np.ndarray) -> np.ndarray:
         return (self.ahead.pull_back(cotangent) - self.behind.pull_back(cotangent)) / self.width

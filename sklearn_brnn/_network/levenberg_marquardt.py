@@ -75,7 +75,7 @@ def trial_step(curvature: Curvature, damping: np.ndarray) -> tuple[Point, np.nda
     predicted = (step * (damping * A * step - curvature.gradient)).sum(axis=1) / 2
     trial = Point(here.network, here.data, here.weights + step)
     before = curvature.objective(here)
-    fall = before - curvature.objective(trial)
+    fall = np.fmax(before - curvature.objective(trial), -np.inf)  # Where F has no value.
     poor = ~(fall > 0.75 * predicted)
     if poor.any():
         bend = solve(trial.residuals, trial.weights + damping * step)

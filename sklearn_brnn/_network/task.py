@@ -105,7 +105,10 @@ class Task:
         held: np.ndarray,
     ) -> Precisions:
         beta = self._beta(self.pool_noise(squares.sum(axis=2)), self.noise_dof(old, complexity))
-        alpha = self.prior.estimate(point.weights, complexity.column_gamma, beta, caution)
+        gamma = complexity.column_gamma
+        if self.data.signs is not None:  # The barrier holds a weight out as far as data would.
+            gamma = gamma + tuning.BARRIER * self.network.sum_by_column(abs(self.data.signs)[None])
+        alpha = self.prior.estimate(point.weights, gamma, beta, caution)
         alpha[held], beta[held] = old.alpha[held], old.beta[held]
         return old._replace(alpha=alpha, beta=beta)
 
@@ -123,5 +126,5 @@ class Task:
         beta = factor * beta
         log_precisions = seen.sum(axis=2) * np.log(beta) + (seen * self.data.log_weights).sum(2)
         fit = self.likelihood.log_density(point, beta, seen) + log_precisions.sum(axis=1) / 2
-        penalty = (factor * curvature.A * point.weights**2).sum(axis=1)
+        penalty = factor[:, 0] * curvature.penalty(point.weights)
         return fit - (penalty + complexity.log_volume_ratio) / 2

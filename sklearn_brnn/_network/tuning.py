@@ -19,8 +19,9 @@ LATER_VARIANCE = (3.0, 100.0)
 # A slope is matched by a central difference over this many of its input's standard deviations.
 SLOPE_STEP = 1e-4
 
-# The precision of a weight that must stay at zero is multiplied by this.
-HELD_AT_ZERO = 1e20
+# The prior of a weight that must keep its sign falls to zero as this power of it. With none,
+# steps stall at zero. With more, weights that the data leave open are pushed too far out.
+BARRIER = 0.03
 
 # Heavy tails, but a finite variance.
 STUDENT_DOF = 4.0
@@ -62,11 +63,14 @@ REFIT_RESTARTS = 2
 REFIT_TOL = 1e-2
 REFIT_MAX_ITER = 100
 # This many refitted rows show how optimistic the linearized leave-one-out is for the others.
+# Where most are slopes, this many must be values.
 REFIT_ROWS = 150
+REFIT_SITES = 15
 
 # "auto" sizes. The prior switches off spare units, so width costs time rather than accuracy.
 UNITS = (12, 20)  # Of one layer, on few rows and on many.
 TWO_LAYERS = [(20, 12), (18, 10), (16, 9), (14, 8), (12, 7), (10, 6)]
+MONOTONE_LAYERS = (8, 5)
 MANY_ROWS = 200
 WEIGHTS_PER_ROOT_ROW = 10
 WEIGHT_BUDGET = (190, 1500)

@@ -1,6 +1,5 @@
 """H as a weights-by-weights matrix, added up over blocks of rows."""
 
-from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -40,10 +39,6 @@ class WeightSpace(Curvature):
     def __init__(self, point: Point, precisions: Precisions) -> None:
         super().__init__(point, precisions)
         data = point.data
-        if data.signs is not None:
-            # A weight that presses against zero is held there by its prior: an active set.
-            pressing = (point.weights == 0) & (data.signs * self.gradient > 0)
-            self.A = np.where(pressing, tuning.HELD_AT_ZERO, 1) * self.A
         information = data.n_rows * (precisions.beta * data.target_variance).max()
         self._single = data.allows_single and information < tuning.SINGLE_INFORMATION
         self.gram = self._gram()
@@ -58,11 +53,8 @@ class WeightSpace(Curvature):
         return trace.jacobian(output, np.sqrt(self.B[:, output, rows]), dtype)
 
     def _output_gram(self, output: int) -> np.ndarray:
-        return self._gram_over(self.point.traces(), output)
-
-    def _gram_over(self, traces: Iterable[tuple[slice, Trace]], output: int) -> np.ndarray:
         dtype = np.float32 if self._single else np.float64
-        blocks = (self._scaled_jacobian(*block, output, dtype) for block in traces)
+        blocks = (self._scaled_jacobian(*block, output, dtype) for block in self.point.traces())
         gram = gram_of_rows(next(blocks)).astype(float, copy=False)
         for jacobian in blocks:
             gram += gram_of_rows(jacobian)
@@ -86,7 +78,9 @@ class WeightSpace(Curvature):
         def solve(residuals: np.ndarray, weights: np.ndarray) -> np.ndarray:
             if residuals is self.point.residuals and weights is self.point.weights:
                 return -factor.solve(self.gradient)
-            return -factor.solve(self.point.pull_back(self.weighted(residuals)) + self.A * weights)
+            return -factor.solve(
+                self.point.pull_back(self.weighted(residuals)) + self.pull(weights)
+            )
 
         return solve
 

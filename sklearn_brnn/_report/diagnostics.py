@@ -17,7 +17,7 @@ from .runs import Runs
 class Diagnostics(NamedTuple):
     """By target: noise and errors. By input: importances and range. By given row: the rest.
 
-    `n_slopes` counts those that were fitted, and those that were given.
+    `n_slopes` counts those that were fitted, and is None if none were given.
     """
 
     noise_std: np.ndarray
@@ -31,7 +31,7 @@ class Diagnostics(NamedTuple):
     loo_outliers: np.ndarray
     group_std: np.ndarray
     n_groups: int
-    n_slopes: tuple[int, int]
+    n_slopes: int | None
 
 
 class GivenRows(NamedTuple):
@@ -46,7 +46,7 @@ class GivenRows(NamedTuple):
     rows: Observations
     kept: np.ndarray
     set_aside: np.ndarray
-    n_slopes: tuple[int, int]
+    has_slopes: bool
 
 
 def diagnose(
@@ -69,12 +69,14 @@ def diagnose(
     )
     marked = _stands_out(pilot, held_out, noise)[given.kept] & used
     ends = [reduce(given.X, where=used[:, None], initial=np.nan) for reduce in _RANGE]
+    n_groups = 0 if training.group is None else len(np.unique(training.group))
+    n_slopes = int(np.sum(~np.isnan(training.slopes.values))) if training.slopes else 0
     diagnostics = Diagnostics(
         _noise_std(predictive, rows, fitted, noise), train_rmse, loo_rmse,
         _importances(predictive, training, rows), np.array(ends), bool(np.isnan(given.X).any()),
         loo, np.asarray(given.set_aside.any(axis=1)), marked,
-        _group_std(predictive, rows, fitted, held_out),
-        0 if training.group is None else len(np.unique(training.group)), given.n_slopes,
+        _group_std(predictive, rows, fitted, held_out), n_groups,
+        n_slopes if given.has_slopes else None,
     )  # fmt: skip
     intervals = _loo_interval(predictive, pilot, held_out, fitted, given)
     return diagnostics, Runs(given.X, given.Y, used, intervals)

@@ -38,8 +38,9 @@ def assemble(
         inflation * held_out.group_variance,
     )
     by_site = of_new_rows._replace(variance=plain_noise).inferred(pilot.training.Z, held_out.mean)
+    completion = pilot.completion.ignoring(pilot.directions != 0)
     return Predictive(
-        rows.columns, pilot.scales, pilot.completion.ignoring(pilot.directions != 0), committee, _discrepancies(survey, committee),
+        rows.columns, pilot.scales, completion, committee, _discrepancies(survey, committee),
         of_new_rows, inflation, dof, np.zeros_like(dof), options.bounds,
     ), by_site  # fmt: skip
 

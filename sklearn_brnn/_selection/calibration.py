@@ -28,12 +28,12 @@ def calibrate(pilot: Pilot, held_out: HeldOut) -> Calibration:
     between, within = noise_levels(pilot.training, held_out)
     with_offsets = held_out._replace(variance=held_out.variance + held_out.group_variance)
     function, by_output = fit_variance(pilot, with_offsets)
-    group = pilot.training.group
-    residuals = (pilot.training.T - held_out.mean).T
-    inflation, dof, plain = np.array([
-        _fit_t(own.squares, own.model + own.noise * np.exp(own.terms @ coefs), own.known, *_shared(e, group))
-        for own, coefs, e in zip(by_output, function.coefs, residuals, strict=True)
-    ]).T  # fmt: skip
+    group, fits = pilot.training.group, []
+    by_site = (pilot.training.T - held_out.mean).T
+    for own, coefs, residuals in zip(by_output, function.coefs, by_site, strict=True):
+        inferred = own.model + own.noise * np.exp(own.terms @ coefs)
+        fits.append(_fit_t(own.squares, inferred, own.known, *_shared(residuals, group)))
+    inflation, dof, plain = np.array(fits).T
     if group is not None:
         plain = 1  # Errors on new groups say little of the noise within one.
     varying = function if function.coefs.any() else None

@@ -28,7 +28,14 @@ def form_committee(
     committee = Committee(tuple(candidates[index].member for index in kept), shares[kept])
     if rough := [fit for fit, *_ in processes if must_interpolate(pilot, fit)]:
         committee = replace(committee, corrections=_corrections(training, committee, rough))
-    return committee, _mixed([candidates[index] for index in kept], shares[kept]), networks
+    held_out = _mixed([candidates[index] for index in kept], shares[kept])
+    if training.group is not None and len(np.unique(training.group)) == len(training.group):
+        # Where each group is one setting, the scatter between settings is that between groups.
+        between = np.maximum(held_out.noise, 0)
+        held_out = held_out._replace(
+            noise=held_out.noise - between, group_variance=held_out.group_variance + between
+        )
+    return committee, held_out, networks
 
 
 def _mixed(candidates: list[Candidate], shares: np.ndarray) -> HeldOut:

@@ -218,6 +218,10 @@ class Pilot:
         """Each row's scaled targets, minus the held-out predictions for its site."""
         return self.residuals_of(self.held_out)
 
+    @property
+    def held_out_mse(self) -> np.ndarray:
+        return np.nanmean(self.residuals**2, axis=0)
+
     def residuals_of(self, held_out: HeldOut) -> np.ndarray:
         return self.training.scatter + (self.training.T - held_out.mean)[self.rows.site]
 

@@ -72,7 +72,9 @@ def _with_logarithms(plain: Pilot, rows: Observations) -> Pilot:
     evidence, error = (np.array(scores) - scores[0]).swapaxes(0, 1).reshape(2, *shape)
     of_inputs, of_targets, _ = np.indices(shape) > 0
     gains = np.minimum(evidence, error + tuning.EVIDENCE_WEIGHT * of_targets * evidence)
-    gains -= tuning.WARP_HANDICAP * np.sqrt(n_sites * (of_inputs / len(n_sites) + of_targets))
+    # A monotone network needs logarithms to give a product at all, and they cannot turn it round.
+    handicap = 0 if plain.options.network.directions else tuning.WARP_HANDICAP
+    gains -= handicap * np.sqrt(n_sites * (of_inputs / len(n_sites) + of_targets))
     shared = gains.max(axis=1).sum(axis=1).argmax()
     if not wants_processes(rows, plain.options):
         gains[np.arange(len(inputs)) != shared] = -np.inf

@@ -68,7 +68,7 @@ def test_sensitivities_are_those_of_the_whitened_residuals(n_sites):
 
     def misfit(rows):
         L, *_ = (moved := Evidence(posterior, rows[0])).solved
-        return at.solved.inverse @ (L @ L.T @ at.solved.weights - moved.t[0])
+        return at.solved.inverse @ (L @ L.T @ at.solved.weights - moved.seen.t[0])
 
     found, expected = _sensitivities(at), central_differences(misfit, theta[None])
     assert_allclose(found.T @ found, expected.T @ expected, rtol=0.01, atol=1e-3)

@@ -93,7 +93,7 @@ def test_predictive_variance_and_leave_one_out(sizes, n_rows):
 def reestimated(task, curvature):
     held = np.array([False])
     return task.reestimate(
-        curvature.point, curvature.precisions, curvature.complexity(), np.array([[1.2]]), held
+        curvature.point, curvature, curvature.complexity(), np.array([[1.2]]), held
     )
 
 

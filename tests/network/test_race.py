@@ -13,7 +13,7 @@ from ..helpers import UNFINISHED_IS_FINE, default, error_on_wave, quick, wave
 @pytest.fixture(autouse=True)
 def small_networks(monkeypatch):
     """So that a few hundred rows make a long table."""
-    monkeypatch.setattr("sklearn_brnn._selection.networks.auto_size", lambda *_: (4,))
+    monkeypatch.setattr("sklearn_brnn._selection.task.auto_size", lambda *_, **__: (4,))
 
 
 @pytest.fixture
@@ -65,7 +65,7 @@ def test_however_few_the_iterations_the_last_see_all_rows(work, max_iter):
 
 @UNFINISHED_IS_FINE
 def test_each_rung_has_half_the_restarts_for_twice_as_long(work, monkeypatch):
-    monkeypatch.setattr("sklearn_brnn._selection.networks.auto_size", lambda *_: (6,))
+    monkeypatch.setattr("sklearn_brnn._selection.task.auto_size", lambda *_, **__: (6,))
     X = wave(210)[0]
     model = networks(max_iter=220, tol=0).fit(X, np.sin(3 * X.prod(axis=1)))
     assert [rung[1:] for rung in work] == [(8, 240), (4, 240), (2, 240), (1, 10)]

@@ -141,9 +141,9 @@ def test_a_noisy_plane_is_fitted_about_as_well_as_by_least_squares():
 @pytest.mark.parametrize(("network_error", "winner"), [(0.5, 0), (2.0, 2)])
 def test_processes_share_by_evidence_and_meet_the_networks_by_error(network_error, winner):
     ones = np.ones((30, 1))
-    training = SimpleNamespace(T=0 * ones, factor=ones, known=0 * ones)
+    training = SimpleNamespace(T=0 * ones, factor=ones, known=0 * ones, group=None)
     candidates = [
-        Candidate(SimpleNamespace(outputs=[0]), HeldOut(error * ones, ones, 0, 0), evidence)
+        Candidate(SimpleNamespace(outputs=[0]), HeldOut(error * ones, ones, 0, 0, 0), evidence)
         for error, evidence in [(network_error, -np.inf), (0.9, -20.0), (1.0, -15.0)]
     ]
     assert shares_by_error(training, candidates)[winner] > 0.9
@@ -151,9 +151,9 @@ def test_processes_share_by_evidence_and_meet_the_networks_by_error(network_erro
 
 def test_a_process_that_interpolates_by_chance_does_not_outweigh_the_evidence():
     ones = np.ones((30, 1))
-    training = SimpleNamespace(T=0 * ones, factor=ones, known=0 * ones)
+    training = SimpleNamespace(T=0 * ones, factor=ones, known=0 * ones, group=None)
     candidates = [
-        Candidate(SimpleNamespace(outputs=[0]), HeldOut(error * ones, ones, 0, 0), evidence)
+        Candidate(SimpleNamespace(outputs=[0]), HeldOut(error * ones, ones, 0, 0, 0), evidence)
         for error, evidence in [(1e-4, 0.0), (1.0, 4.0)]
     ]
     assert shares_by_error(training, candidates)[1] > 0.9

@@ -160,9 +160,9 @@ def test_a_small_miss_of_an_exact_fit_is_kept():
 
 
 def test_a_long_table_is_piloted_again_only_for_a_miss_that_stands_apart(monkeypatch):
-    X, pilots, judge = wave(4000)[0], [], outliers._judge
+    X, pilots, judge = wave(4000)[0], [], outliers.judge
     y = truth(X) + 0.05 * np.random.default_rng(1).standard_t(5, 4000)
-    monkeypatch.setattr(outliers, "_judge", lambda *given: pilots.append(1) or judge(*given))
+    monkeypatch.setattr(outliers, "judge", lambda *given: pilots.append(1) or judge(*given))
     assert not quick(tol=0.5).fit(X, y).outliers_.any()
     assert len(pilots) == 1
     y[[3, 900]] += 9

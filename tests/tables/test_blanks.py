@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from sklearn_brnn import load, save
 from sklearn_brnn._data.columns import Columns
+from sklearn_brnn._data.knowledge import Known
 from sklearn_brnn._data.observations import observe
 from sklearn_brnn.design import suggest
 from sklearn_brnn.inspection import sobol_indices
@@ -177,7 +178,7 @@ def test_an_empty_column_changes_nothing(build):
 
 def n_sites(X):
     y = np.arange(len(X), dtype=float)[:, None]
-    return observe(Columns.of_numbers(X.shape[1]), X, y, np.ones(len(X)))[0].site[-1] + 1
+    return observe(Columns.of_numbers(X.shape[1]), X, y, np.ones(len(X)), Known())[0].site[-1] + 1
 
 
 def test_replicates_with_the_same_holes_stay_replicates():

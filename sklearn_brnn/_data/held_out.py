@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ._blocks import BLOCK_ROWS, row_blocks
+from .._blocks import BLOCK_ROWS, row_blocks
 
 
 def equal_blocks(labels: np.ndarray) -> Iterator[np.ndarray]:
