@@ -15,15 +15,16 @@ import pandas as pd
 from scipy.stats import gmean
 from threadpoolctl import threadpool_limits
 
+from sklearn_brnn import BayesianRegularizedMLPRegressor
 from sklearn_brnn._kernel import families
 from sklearn_brnn._network.restarts import train_restarts
 from sklearn_brnn._selection.shares import shares_by_error
+from sklearn_brnn._selection.tuning import WARP_HANDICAP
 
-from . import awkward
+from . import awkward, knowledge
 from .accuracy import FLOORS, scores
 from .lab_tables import NOISY, SIMULATORS, with_detection_limit, with_noise
-from .peers import brnn
-from .problems import SET_ASIDE, simulated_split, simulator_problems, table_problems
+from .problems import SET_ASIDE, Split, simulated_split, simulator_problems, table_problems
 from .records import RESULTS, run_missing
 
 COLUMNS = ["without", "group", "problem", "draw", "error", "interval_score", "cover95", "seconds"]
@@ -38,6 +39,33 @@ class Switch(NamedTuple):
 
     group: str
     changes: dict[str, Any]
+
+
+class Informed(NamedTuple):
+    """A split with further arguments of `fit`, or further parameters."""
+
+    split: Split
+    known: dict[str, Any]
+    settings: dict[str, Any]
+
+
+def _grouped(name: str, draw: int) -> Informed:
+    """Without noise in every other draw."""
+    setting, noise = list(knowledge.CAMPAIGNS)[draw % 3], 0.1 * (draw % 2)
+    split, group, _ = knowledge.campaign(name, setting, draw, noise)
+    return Informed(split, {"groups": group}, {})
+
+
+def _sloped(name: str, draw: int) -> Informed:
+    """Right in every other draw."""
+    split, slopes = knowledge.sloped_split(name, 3, draw)
+    wrong = knowledge.spoiled(slopes, list(knowledge.FAULTS)[2 + draw // 2], draw)
+    return Informed(split, {"gradients": wrong if draw % 2 else slopes}, {})
+
+
+def _monotone(name: str, draw: int) -> Informed:
+    split, directions = knowledge.monotone_split(name, 5, draw)
+    return Informed(split, {}, {"monotonic_cst": directions})
 
 
 def _families(*kept: families.Family) -> dict[str, Any]:
@@ -117,6 +145,19 @@ SWITCHES = {
     "Unrelated targets": Switch("spoiled curves", {"_selection.tuning.MOST_UNIQUE": np.inf}),
     "Missing scores": Switch("spoiled curves", {"_selection.tuning.MOST_VAGUE": np.inf}),
     "Spikes": Switch("spoiled curves", {"_fitting.find_spikes": _no_cells}),
+    "Offsets in the shares": Switch(
+        "groups", {"_selection.shares._decorrelated": lambda *given: given[-1]}
+    ),
+    "Offsets in the calibration": Switch(
+        "groups", {"_selection.calibration._shared": lambda *_: (1.0, 1.0)}
+    ),
+    "Judging slopes": Switch(
+        "slopes", {"_selection.survey.with_sound_slopes": lambda rows, pilot_of: pilot_of(rows)}
+    ),
+    "Second monotone layer": Switch("directions", {"_network.tuning.MAX_DEEP_OUTPUTS": 0}),
+    "Readier logarithms": Switch(
+        "directions", {"_selection.scales._handicap": lambda _: WARP_HANDICAP}
+    ),
 }
 
 
@@ -142,6 +183,10 @@ def groups(data: Path) -> dict[str, dict[tuple[str, int], Callable]]:
         if name not in SET_ASIDE
     }
     noisy = {n: partial(with_noise, n, rows, 20) for n, rows in NOISY.items() if n not in SET_ASIDE}
+
+    def informed(build: Callable, names: list[str]) -> dict[tuple[str, int], Callable]:
+        return drawn({n: partial(build, n) for n in names if n not in knowledge.UNSEEN}, 6)
+
     return {
         "usual": drawn(usual, 1),
         "few runs": drawn(few),
@@ -156,17 +201,22 @@ def groups(data: Path) -> dict[str, dict[tuple[str, int], Callable]]:
         "missing targets": drawn(awkward.costly_target()),
         "curves": drawn(awkward.curves(), 1),
         "spoiled curves": drawn(awkward.spoiled_curves(), 2),
+        "groups": informed(_grouped, knowledge.GROUPED),
+        "slopes": informed(_sloped, knowledge.SLOPED),
+        "directions": informed(_monotone, [*knowledge.MONOTONE, *knowledge.SATURATING]),
     }
 
 
 def evaluate(without: str, group: str, problem: str, draw: int, build: Callable) -> list[dict]:
-    split, changes = build(draw), SWITCHES[without].changes if without != NOTHING else {}
+    built, changes = build(draw), SWITCHES[without].changes if without != NOTHING else {}
+    split, known, own = built if isinstance(built, Informed) else (built, {}, {})
     settings = {name: value for name, value in changes.items() if "." not in name}
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"), ExitStack() as stack:
         for name in changes.keys() - settings:
             stack.enter_context(patch(f"sklearn_brnn.{name}", changes[name]))
         began = process_time()
-        model = brnn(split.X, split.y, draw, **settings)
+        model = BayesianRegularizedMLPRegressor(random_state=draw, **settings, **own)
+        model.fit(split.X, split.y, **known)
         record = dict(zip(COLUMNS, (without, group, problem, draw), strict=False))
         record["seconds"], floor = process_time() - began, FLOORS.get(problem.split(":")[0], 1e-3)
         # Faults would inflate the targets' spread, and with it the floor.

@@ -3,11 +3,13 @@
 import argparse
 import warnings
 from collections.abc import Callable
+from functools import partial
 from time import perf_counter
 from typing import Any
 from zlib import crc32
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 from scipy.stats import gmean, qmc
 from threadpoolctl import threadpool_limits
@@ -43,6 +45,13 @@ SLOPED = [
     "Alemazkoor2D", "Dette8D", "Flood", "Franke5", "Friedman6D", "McLainS3", "OTLCircuit",
     "RobotArm", "UndampedOscillator", "WingWeight",
 ]  # fmt: skip
+FAULTS: dict[str, Callable] = {
+    "10% noise": lambda slopes, noise, rng: slopes + 0.1 * noise,
+    "300% noise": lambda slopes, noise, rng: slopes + 3 * noise,
+    "the wrong sign": lambda slopes, noise, rng: -slopes,
+    "twice their size": lambda slopes, noise, rng: 2 * slopes,
+    "shuffled rows": lambda slopes, noise, rng: rng.permutation(slopes),
+}
 MONOTONE = [
     "Borehole", "Cheng2D", "DetteExp", "GenzCornerPeak", "LimNonPoly", "McLainS5", "Sulfur",
     "Webster2D", "Dette8D", "Flood", "Franke2", "OTLCircuit", "UndampedOscillator", "WingWeight",
@@ -69,15 +78,26 @@ def fitted(split: Split, draw: int, settings: dict | None = None, **known: Any) 
     return model, {"seconds": perf_counter() - began} | scores(model, split, True, FLOOR)
 
 
-def with_groups(name: str, setting: str, draw: int) -> dict[str, dict]:
-    """The last input is inert, and is set once for each group. Each test row has a new group."""
+def campaign(
+    name: str, setting: str, draw: int, noise: float = 0.1
+) -> tuple[Split, np.ndarray, float]:
+    """The last input is inert, and is set once for each group. Each test row has a new group.
+
+    Also the training rows' groups, and the spread of their offsets.
+    """
     n_groups, size, spread = CAMPAIGNS[setting]
-    X, y, X_test, y_test, truth = simulated_split(name, n_groups * size, 0.1, draw)
+    X, y, X_test, y_test, truth = simulated_split(name, n_groups * size, noise, draw)
     rng, group = np.random.default_rng([crc32(name.encode()), draw]), np.arange(len(y)) % n_groups
     offsets = spread * truth.std() * rng.standard_normal(n_groups + len(truth))
     inert = rng.random(n_groups + len(truth))
     X, X_test = np.column_stack([X, inert[group]]), np.column_stack([X_test, inert[n_groups:]])
     split = Split(X, y + offsets[group], X_test, y_test + offsets[n_groups:], truth)
+    return split, group, offsets[:n_groups].std(ddof=1)
+
+
+def with_groups(name: str, setting: str, draw: int) -> dict[str, dict]:
+    split, group, spread = campaign(name, setting, draw)
+    X, X_test = split.X, split.X_test
     ends = np.vstack([X, X])
     ends[:, -1] = np.repeat([X[:, -1].min(), X[:, -1].max()], len(X))
     records = {}
@@ -90,7 +110,7 @@ def with_groups(name: str, setting: str, draw: int) -> dict[str, dict]:
                     np.mean((model.loo_predictions_ - split.y) ** 2)
                     / np.mean((model.predict(X_test) - split.y_test) ** 2)
                 ),
-                "spread_ratio": spread and model.group_std_ / offsets[:n_groups].std(ddof=1),
+                "spread_ratio": model.group_std_ / spread if spread else np.nan,
                 "false_effect": float(np.quantile(effect, [0.025, 0.975]).prod() > 0),
             }
     return records
@@ -99,6 +119,18 @@ def with_groups(name: str, setting: str, draw: int) -> dict[str, dict]:
 def slopes_of(function: Callable, X: np.ndarray) -> np.ndarray:
     steps = 1e-6 * X.std(axis=0)
     return np.column_stack([function(X + h) - function(X - h) for h in np.diag(steps)]) / steps / 2
+
+
+def sloped_split(name: str, runs: int, draw: int) -> tuple[Split, np.ndarray]:
+    function = simulator(name)
+    split = simulated_split(name, runs * function.input_dimension, 0, draw)
+    return split, slopes_of(function, split.X)
+
+
+def spoiled(slopes: np.ndarray, fault: str, draw: int) -> np.ndarray:
+    rng = np.random.default_rng(draw)
+    noise = np.sqrt(np.mean(slopes**2, axis=0)) * rng.standard_normal(slopes.shape)
+    return FAULTS[fault](slopes, noise, rng)
 
 
 class Gekpls:
@@ -132,22 +164,13 @@ class Gekpls:
 
 
 def with_slopes(name: str, setting: str, draw: int) -> dict[str, dict]:
-    function, rng = simulator(name), np.random.default_rng(draw)
-    split = simulated_split(name, int(setting[0]) * function.input_dimension, 0, draw)
-    slopes = slopes_of(function, split.X)
-    noise = np.sqrt(np.mean(slopes**2, axis=0)) * rng.standard_normal(slopes.shape)
+    split, slopes = sloped_split(name, int(setting[0]), draw)
     kinds = {"brnn": slopes, "brnn without": None}
     if not draw:
-        kinds |= {
-            "10% noise": slopes + 0.1 * noise,
-            "300% noise": slopes + 3 * noise,
-            "wrong sign": -slopes,
-            "twice too large": 2 * slopes,
-            "rows shuffled": rng.permutation(slopes),
-        }
+        kinds |= {kind: spoiled(slopes, kind, draw) for kind in FAULTS}
     records = {method: fitted(split, draw, gradients=given)[1] for method, given in kinds.items()}
     for method, given in [("network", slopes), ("network without", None)]:
-        records[method] = fitted(split, draw, {"hidden_layer_sizes": 6}, gradients=given)[1]
+        records[method] = fitted(split, draw, KINDS["network"], gradients=given)[1]
     return records | {"gekpls": scores(Gekpls(split, slopes, draw), split, False, FLOOR)}
 
 
@@ -183,10 +206,30 @@ def with_directions(name: str, setting: str, draw: int) -> dict[str, dict]:
     return records | {"boosting": scores(trees.fit(split.X, split.y), split, False, FLOOR)}
 
 
+def with_many_inputs(name: str, setting: str, draw: int) -> dict[str, dict]:
+    """Thirty runs with all slopes, beside as many plain rows as they have values and slopes."""
+    n_inputs, rng = int(setting.split()[0]), np.random.default_rng(draw)
+    directions = rng.normal(0, 2 / np.sqrt(n_inputs), (n_inputs, 3))
+
+    def function(X: np.ndarray) -> np.ndarray:
+        return np.sin(X @ directions).sum(axis=1) + X**2 @ (1 / np.arange(1, n_inputs + 1))
+
+    X, X_test = (rng.uniform(-1, 1, (n, n_inputs)) for n in (30 * (n_inputs + 1), TEST_POINTS))
+    many, few = (
+        Split(each, function(each), X_test, *[function(X_test)] * 2) for each in (X, X[:30])
+    )
+    records = {}
+    for method, settings in KINDS.items():
+        records[method] = fitted(few, draw, settings, gradients=slopes_of(function, few.X))[1]
+        records[f"{method} without"] = fitted(many, draw, settings)[1]
+    return records
+
+
 # What each part runs, on which problems, in which settings, and how often.
 PARTS = {
     "groups": (with_groups, GROUPED, list(CAMPAIGNS), 8),
     "slopes": (with_slopes, SLOPED, ["3 runs per input", "5 runs per input"], 2),
+    "cost": (with_many_inputs, ["ridges"], ["3 inputs", "10 inputs", "30 inputs"], 3),
     "directions": (
         with_directions,
         [*MONOTONE, *SATURATING],
@@ -201,6 +244,62 @@ def evaluate(part: str, problem: str, setting: str, draw: int) -> list[dict]:
         records = PARTS[part][0](problem, setting, draw)
     key = dict(zip(COLUMNS, (part, problem, setting, draw), strict=False))
     return [key | {"method": method} | record for method, record in records.items()]
+
+
+def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Ratios are geometric means over problems, with the worst problem's in brackets."""
+    results = results.assign(kind=np.where(results["problem"].isin(UNSEEN), "set aside", "tuning"))
+    parts = dict(list(results.groupby("part")))
+
+    def over(rows: pd.DataFrame, method: str, other: str, column: str = "error") -> str:
+        table = rows.pivot_table(column, ["problem", "setting", "draw"], "method")
+        ratios = (table[method] / table[other]).dropna().groupby("problem").agg(gmean)
+        return f"{gmean(ratios):.2f}" + f" ({ratios.max():.2f})" * (len(ratios) > 1)
+
+    def both(rows: pd.DataFrame, method: str, column: str) -> str:
+        means = rows.groupby("method")[column].agg(gmean if column == "loo_ratio" else "mean")
+        digits = "{:.2f}" if column == "loo_ratio" else "{:.0%}"
+        return f"{digits} ({digits})".format(means[method], means[f"{method} without"])
+
+    def table(part: str, keys: list[str], row: Callable) -> pd.DataFrame:
+        groups = parts[part].groupby(keys)
+        found = {", ".join(key).capitalize(): row(rows) for key, rows in groups}
+        return pd.DataFrame(found).T.rename_axis("Problems")
+
+    def of_groups(rows: pd.DataFrame, method: str) -> dict:
+        return {
+            "Error": over(rows, method, f"{method} without"),
+            "95% cover": both(rows, method, "cover95"),
+            "Held-out over new error": both(rows, method, "loo_ratio"),
+            "False effects": both(rows, method, "false_effect"),
+            "Spread found": gmean(rows[rows["method"] == method]["spread_ratio"]),
+        }
+
+    slopes = parts["slopes"]
+    return {
+        "groups": table("groups", ["setting"], partial(of_groups, method="brnn")),
+        "groups_network": table("groups", ["setting"], partial(of_groups, method="network")),
+        "slopes": table("slopes", ["kind", "setting"], lambda rows: {
+            "Over none": over(rows, "brnn", "brnn without"),
+            "Over GEKPLS": over(rows, "brnn", "gekpls"),
+            "95% cover": both(rows, "brnn", "cover95"),
+            "A network over none": over(rows, "network", "network without"),
+        }),
+        "wrong_slopes": pd.DataFrame(
+            {"Over none": {kind: over(slopes, kind, "brnn without") for kind in FAULTS}}
+        ).rename_axis("Slopes with"),
+        "slopes_cost": table("cost", ["setting"], lambda rows: {
+            "Time": over(rows, "brnn", "brnn without", "seconds"),
+            "A network's time": over(rows, "network", "network without", "seconds"),
+            "Seconds": gmean(rows[rows["method"] == "brnn"]["seconds"]),
+        }).sort_values("Seconds"),
+        "directions": table("directions", ["kind", "setting"], lambda rows: {
+            "Over the free fit": over(rows, "brnn", "brnn without"),
+            "Over boosting": over(rows, "brnn", "boosting"),
+            "95% cover": both(rows, "brnn", "cover95"),
+            "Slopes of the wrong sign": both(rows, "brnn", "wrong_sign"),
+        }),
+    }  # fmt: skip
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ from scipy.stats import gmean
 
 from sklearn_brnn.datasets import load_peeling
 
+from . import knowledge
 from .ablation import worth
 from .optima import PROBLEMS
 from .peers import OURS, PEERS
@@ -316,6 +317,7 @@ def other_tables() -> dict[str, pd.DataFrame]:
         "ablation": worth(pd.read_csv(RESULTS / "ablation.csv")),
         "peeling_mesh": mesh.set_index("Mesh").rename(columns=str.lower).map("{:.2f}".format),
     }
+    tables |= knowledge.tables(pd.read_csv(RESULTS / "knowledge.csv"))
     ratios = robustness.query("Check == 'leave_one_out'")["Value"]
     close = {"Problems": [len(ratios)], "Within 25%": [int(ratios.between(0.75, 1.25).sum())]}
     tables["leave_one_out"] = pd.DataFrame(close).set_index("Problems")

@@ -95,9 +95,11 @@ def _names_columns(value: Any) -> bool:
 
 
 def _are_directions(value: Any) -> bool:
+    """A pandas Series is refused: it could go by its index or by position."""
     each = list(value.values()) if isinstance(value, Mapping) else value
+    each = each.tolist() if isinstance(each, np.ndarray) else each
     return value is None or (
-        _is_list(each) and all(isinstance(v, Real) and v in (-1, 0, 1) for v in each)
+        isinstance(each, Sequence) and all(isinstance(v, Real) and v in (-1, 0, 1) for v in each)
     )
 
 
@@ -118,7 +120,7 @@ REGRESSOR_RULES: dict[str, Rule] = {
     "noise_std": (_is_noise, "None, a number of 0 or more, or one of those per target"),
     "target_bounds": (_are_bounds, "None, a (low, high) pair with low < high, or one per target"),
     "categorical_features": (_names_columns, "'from_dtype', or names, indices or a mask"),
-    "monotonic_cst": (_are_directions, "None, or 1, -1 or 0 for each input, in a list or by name"),
+    "monotonic_cst": (_are_directions, "None, or 1, -1 or 0 for each input, in a list or a dict"),
     "prior": one_of("ard", "shared"),
     "noise": one_of("auto", "varying", "per_output", "shared"),
     "scaling": one_of("standard", "minmax", "max", None),

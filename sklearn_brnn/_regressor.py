@@ -143,7 +143,8 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         The name of the parameter whose limit ended the best restart, or "outrun" if the networks
         were too far behind the processes to go on.
     loss_curve_ : ndarray
-        The best restart's training mean squared error by iteration, in y's units.
+        The best restart's training mean squared error by iteration, in y's units, and after any
+        groups' offsets.
     history_ : dict of ndarray
         The best restart by iteration, ready for `pandas.DataFrame`.
     restarts_ : list of dict

@@ -9,7 +9,6 @@ from .._blocks import dense
 from .cells import read_cells
 from .columns import Columns
 from .frames import as_table, columns_of, is_frame, values_of
-from .levels import distinct_levels, positions
 from .reading import given_names, input_names
 
 
@@ -37,7 +36,8 @@ def read_groups(groups: Any, n_rows: int) -> np.ndarray | None:
             f"groups has no label (NaN or empty) in row {labels.index(None)} (counting from 0). "
             "Give a row whose group is unknown a label of its own."
         )
-    return positions(labels, distinct_levels(labels)).astype(int)
+    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
+    return np.array([numbers[label] for label in labels])
 
 
 def read_gradients(

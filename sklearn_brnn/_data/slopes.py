@@ -5,14 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from .observations import Observations
-from .scale import Scales
+from .scale import Scales, centre_and_spread, varies
 
 
 class Slopes(NamedTuple):
     """One entry for each site and feature with a slope. `values` has the outputs, NaN if unknown.
 
     They are changes of the scaled targets over one `unit`, the feature's standard deviation.
-    `log_jacobian` takes their density to that of the user's own numbers.
+    `log_jacobian` takes their density to that of the slopes as given, in standard deviations of the
+    target over those of the input. So it compares between warps, and does not hang on units.
     """
 
     site: np.ndarray
@@ -47,11 +48,23 @@ def scaled_slopes(rows: Observations, scales: Scales, Z: np.ndarray) -> Slopes |
         seen = np.isfinite(given * np.log(jacobian)) & ~columns.is_indicator[inputs.used]
         seen &= ~np.isnan(rows.Y[:, targets.used, None])
         seen &= ~np.isnan(rows.X[:, None, inputs.used]).any(axis=2, keepdims=True)
+        spreads = [
+            _spreads(table[:, scale.used])
+            for table, scale in zip((rows.X, rows.Y), scales, strict=True)
+        ]
+        log_jacobian = np.log(jacobian) + np.log(spreads[1])[:, None] - np.log(spreads[0])
         weights = rows.weights[:, None, None] * seen
         total, values, log_jacobian = (
             np.add.reduceat(np.where(seen, weights * each, 0), rows.site_starts).swapaxes(1, 2)
-            for each in (1, given * jacobian, np.log(jacobian))
+            for each in (1, given * jacobian, log_jacobian)
         )
         site, feature = cells = np.nonzero(total.any(axis=2))
         means = (each[cells] / total[cells] for each in (values, log_jacobian))
         return Slopes(site, feature, unit[feature], *means) if site.size else None
+
+
+def _spreads(table: np.ndarray) -> np.ndarray:
+    pairs = zip(table.T, varies(table), strict=True)
+    return np.array(
+        [centre_and_spread(v[~np.isnan(v)], "standard")[1] if moves else 1.0 for v, moves in pairs]
+    )

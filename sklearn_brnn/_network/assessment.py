@@ -52,7 +52,8 @@ def form_average(
 def is_optimistic(task: Task, linearized: HeldOut, gamma: float) -> bool:
     data = task.data
     leverage = np.max(1 - linearized.noise_dof / data.values.sum(axis=1))
-    if data.slopes:  # They share the burden, however closely the values are fitted.
+    if data.slopes or data.group is not None:
+        # Slopes share the burden, however closely the values are fitted. Offsets are linear.
         leverage = gamma / data.n_residuals
     return bool(leverage > tuning.TRUSTED_LEVERAGE) and data.n_sites > 2
 

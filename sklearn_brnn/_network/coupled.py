@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .._cholesky import Cholesky, gram_of_rows
+from .._cholesky import JITTER, Cholesky, diagonal, gram_of_rows
 from .._data.held_out import equal_blocks, leave_out
 from .curvature import SLACK, Complexity, Curvature
 from .data import Point
@@ -50,8 +50,8 @@ class Coupled(Curvature):
             left[..., : data.n_sites] -= offsets[..., data.group]
         return offsets, left
 
-    def weighted(self, residuals: np.ndarray) -> np.ndarray:
-        return self.B * self.offsets(residuals)[1]
+    def unshared(self, residuals: np.ndarray) -> np.ndarray:
+        return self.offsets(residuals)[1]
 
     def objective(self, point: Point) -> np.ndarray:
         offsets, left = self.offsets(point.residuals)
@@ -84,7 +84,11 @@ class CoupledWeights(Coupled, WeightSpace):
         return pulls * np.sqrt(self.C).swapaxes(0, 1)[:, :, None]
 
     def _output_gram(self, output: int) -> np.ndarray:
-        return super()._output_gram(output) - gram_of_rows(self._shared[output])
+        gram = super()._output_gram(output)
+        if self.point.data.group is not None:
+            diagonal(gram)[:] *= 1 + JITTER  # Rounding is relative to it before the subtraction.
+            gram -= gram_of_rows(self._shared[output])
+        return gram
 
     def complexity(self) -> Complexity:
         columns, outputs, log_volume, _ = super().complexity()
@@ -95,7 +99,7 @@ class CoupledWeights(Coupled, WeightSpace):
             C, totals = self.C[:, k], self._totals[:, k]
             parts[:, 0, k] = np.sum(C * (totals - lost / self.group_variance[:, k]), axis=1)
             if self.point.data.slopes:
-                values = (inverse @ self._scaled_jacobian(*block, k) for block in self._values())
+                values = (inverse @ self._scaled_jacobian(rows, t, k) for rows, t in self._values())
                 of_values = sum(np.einsum("rpn,rpn->r", each, each) for each in values)
                 parts[:, 1, k] = outputs[:, k] - of_values + lost.sum(axis=1)
         log_volume += np.log1p(self.group_variance * self._totals).sum(axis=(1, 2))
@@ -156,7 +160,7 @@ class CoupledSamples(Coupled, SampleSpace):
 
     def held_out(self, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         S, labels = self.S[0], np.tile(self.point.data.block, len(residuals))
-        weights = S * self.offsets(residuals[None])[1][0]
+        weights = S * self.unshared(residuals[None])[0]
         left, total, _ = leave_out(self._factor.inverse_factor()[0], weights.ravel(), labels)
         S = np.where(S > 0, S, np.nan)
         variances = (total.reshape(S.shape) - 1) / S**2 - self.group_variance[0]

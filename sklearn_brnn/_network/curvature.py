@@ -74,9 +74,13 @@ class Curvature(ABC):
         """Aw."""
         return self.A * weights
 
+    def unshared(self, residuals: np.ndarray) -> np.ndarray:
+        """What is left of the residuals once any offsets are taken off."""
+        return residuals
+
     def weighted(self, residuals: np.ndarray) -> np.ndarray:
         """Be."""
-        return self.B * residuals
+        return self.B * self.unshared(residuals)
 
     def objective(self, point: Point) -> np.ndarray:
         """F = (e'Be + w'Aw) / 2."""

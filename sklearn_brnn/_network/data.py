@@ -92,6 +92,10 @@ class NetworkData:
         return float(self.seen.sum())
 
     @cached_property
+    def n_values(self) -> float:
+        return float(self.values.sum())
+
+    @cached_property
     def log_weights(self) -> np.ndarray:
         return np.log(np.where(self.weights > 0, self.weights, 1))
 

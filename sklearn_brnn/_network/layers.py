@@ -193,7 +193,7 @@ class Differences:
         self.outputs = (ahead.outputs - behind.outputs) / width
 
     def jacobian(self, output: int, scale: np.ndarray, dtype: type = np.float64) -> np.ndarray:
-        """Each layer's d x - d' x' is (d - d') x + d' (x - x'), which keeps its digits in any dtype."""
+        """A layer's d x - d' x' is (d - d') x + d' (x - x'), which loses no digits in `dtype`."""
         ahead, behind = (
             t.sensitivities(output, scale / self.width) for t in (self.ahead, self.behind)
         )

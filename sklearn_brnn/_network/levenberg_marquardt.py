@@ -120,10 +120,10 @@ def history_row(
 ) -> np.ndarray:
     """The history's columns, in order, for each restart."""
     point = curvature.point
-    mse = task.own_mse(point.residuals[..., : task.data.n_sites]).mean(axis=1)
+    mse = task.own_mse(curvature.unshared(point.residuals)[..., : task.data.n_sites]).mean(axis=1)
     return np.array([
         mse,
-        mse * task.data.n_residuals,
+        mse * task.data.n_values,
         (point.weights**2).sum(axis=1),
         complexity.column_gamma.sum(axis=1),
         np.exp(np.log(curvature.A).mean(axis=1)),

@@ -72,9 +72,7 @@ def _with_logarithms(plain: Pilot, rows: Observations) -> Pilot:
     evidence, error = (np.array(scores) - scores[0]).swapaxes(0, 1).reshape(2, *shape)
     of_inputs, of_targets, _ = np.indices(shape) > 0
     gains = np.minimum(evidence, error + tuning.EVIDENCE_WEIGHT * of_targets * evidence)
-    # A monotone network needs logarithms to give a product at all, and they cannot turn it round.
-    handicap = 0 if plain.options.network.directions else tuning.WARP_HANDICAP
-    gains -= handicap * np.sqrt(n_sites * (of_inputs / len(n_sites) + of_targets))
+    gains -= _handicap(plain.options) * np.sqrt(n_sites * (of_inputs / len(n_sites) + of_targets))
     shared = gains.max(axis=1).sum(axis=1).argmax()
     if not wants_processes(rows, plain.options):
         gains[np.arange(len(inputs)) != shared] = -np.inf
@@ -86,6 +84,11 @@ def _with_logarithms(plain: Pilot, rows: Observations) -> Pilot:
         own_modes.append(None if had_zeros or x != shared else modes[best][output])
     warps = Warps(inputs[shared], tuple(chosen), tuple(own_inputs))
     return replace(plain, warps=warps, modes=tuple(own_modes))
+
+
+def _handicap(options: Options) -> float:
+    """A monotone network gives products poorly, and has no process beside it to learn a warp."""
+    return 0.0 if options.network.directions else tuning.WARP_HANDICAP
 
 
 def _input_candidates(plain: Pilot, rows: Observations) -> list[tuple[Warp | None, ...]]:

@@ -92,6 +92,11 @@ def test_exact_runs_give_the_shape_whatever_the_offsets(settings):
     assert model.group_std_ == pytest.approx(np.std((y - truth(X))[:8], ddof=1), rel=0.2)
 
 
+def test_offsets_that_are_all_there_is_on_unscaled_inputs():
+    model = quick(scaling=None, prior="shared").fit(1e6 * X, 3 + GROUP / 10, groups=GROUP)
+    assert model.group_std_ == pytest.approx(np.std(np.arange(8) / 10, ddof=1), rel=0.2)
+
+
 @pytest.mark.parametrize(("n_groups", "size"), [(5, 600), (1000, 3)])
 def test_a_long_table(n_groups, size):
     X, y, group = campaign(n_groups, size)
@@ -169,7 +174,7 @@ def test_curves_share_offsets_too():
         lambda g: np.datetime64("2024-01-01") + g.astype("m8[D]"),
         lambda g: pd.DataFrame({"day": -g}),
         lambda g: g + 2**60,
-        lambda g: [f"{each}_1" for each in g],
+        lambda g: ["1.1" + "0" * each for each in g],
     ],
 )
 def test_labels_and_order_do_not_matter(relabel):
@@ -183,6 +188,12 @@ def test_one_group_or_one_for_each_row_is_no_groups(groups):
     model, without = default().fit(X, y, groups=groups), default().fit(X, y)
     assert model.group_std_ == without.group_std_ == 0
     assert_array_equal(model.predict(X, return_std=True), without.predict(X, return_std=True))
+
+
+def test_a_search_by_training_error_sees_past_the_offsets():
+    X, y, group = campaign(spread=3, noise=0.01)
+    search = HiddenSizeSearch(quick(), sizes=[1, 4], criterion="mse").fit(X, y, groups=group)
+    assert search.best_size_ == 4
 
 
 def test_groups_reach_the_fit_through_a_search_a_pipeline_and_cross_validation():

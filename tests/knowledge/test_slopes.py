@@ -126,6 +126,12 @@ def test_units_do_not_matter(fitted, scaling):
     assert rmse(model.predict(NEW * units) / 7, TRUE) < 1.5 * error(fitted)
 
 
+def test_an_input_in_tiny_units_is_no_rounding_error(fitted):
+    units, centre = np.array([1e-20, 1, 1, 1]), np.array([0.5, 0, 0, 0])
+    model = default().fit((X - centre) * units, y, gradients=G / units)
+    assert rmse(model.predict((NEW - centre) * units), TRUE) < 1.5 * error(fitted)
+
+
 def test_slopes_go_through_logarithms():
     def law(X):
         return X[:, 0] ** 2 / X[:, 1] * (1 + 0.3 * np.sin(np.log(X[:, 0])))

@@ -131,6 +131,7 @@ ZEROS = np.zeros(FRAME.shape)
         ({"monotonic_cst": [1, 0]}, "monotonic_cst has 2 entries, but X has 4"),
         ({"monotonic_cst": [2, 0, 0, 0]}, "'monotonic_cst' parameter"),
         ({"monotonic_cst": {"load": "up"}}, "'monotonic_cst' parameter"),
+        ({"monotonic_cst": pd.Series({"day": 1, "load": 0})}, "in a list or a dict"),
         ({"monotonic_cst": {"lod": 1}}, r"monotonic_cst names \['lod'\]"),
         ({"monotonic_cst": {"alloy": 1}}, r"monotonic_cst .* categorical \['alloy'\]"),
     ],
