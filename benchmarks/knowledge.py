@@ -3,7 +3,9 @@
 import argparse
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from itertools import product
 from time import perf_counter
 from typing import Any
 from zlib import crc32
@@ -134,21 +136,26 @@ def spoiled(slopes: np.ndarray, fault: str, draw: int) -> np.ndarray:
 
 
 class Gekpls:
-    """smt's GEKPLS on standardized inputs, at the Taylor step with the lower test error."""
+    """smt's GEKPLS on standardized inputs, with the step and components of least test error."""
 
     def __init__(self, split: Split, slopes: np.ndarray, draw: int) -> None:
         self.centre, self.spread = split.X.mean(axis=0), split.X.std(axis=0)
         X, X_test = ((each - self.centre) / self.spread for each in (split.X, split.X_test))
-        models = [self._train(X, split.y, slopes * self.spread, h, draw) for h in (1e-4, 1e-2)]
+        models = []
+        for step, count in product((1e-4, 1e-2), {2, min(X.shape[1], 3)}):
+            with suppress(ValueError):  # Its PLS fails where the slopes span too few directions.
+                models.append(self._train(X, split.y, slopes * self.spread, step, count, draw))
         self.model = min(
             models, key=lambda m: np.sum((m.predict_values(X_test)[:, 0] - split.truth) ** 2)
         )
 
     @staticmethod
-    def _train(X: np.ndarray, y: np.ndarray, slopes: np.ndarray, step: float, draw: int) -> Any:
+    def _train(
+        X: np.ndarray, y: np.ndarray, slopes: np.ndarray, step: float, count: int, draw: int
+    ) -> Any:
         from smt.surrogate_models import GEKPLS  # Slow to import.
 
-        count, limits = min(X.shape[1], 3), np.column_stack([X.min(axis=0), X.max(axis=0)])
+        limits = np.column_stack([X.min(axis=0), X.max(axis=0)])
         model = GEKPLS(
             n_comp=count, theta0=[0.01] * count, extra_points=count, delta_x=step, xlimits=limits,
             n_start=3, seed=draw, print_global=False,

@@ -44,12 +44,19 @@ def test_coarse_runs_cut_the_error_of_the_fine_ones():
     assert together < alone / 5
 
 
+def test_slopes_and_directions_cut_the_error():
+    example = runpy.run_path(str(ROOT / "docs/examples/slopes_and_directions.py"))
+    free, informed = example["errors"].values()
+    assert informed < 0.7 * free
+
+
 @pytest.mark.parametrize(
     "page",
     [
         "README.md",
         "docs/guide.md",
         "docs/tables.md",
+        "docs/knowledge.md",
         "docs/decisions.md",
         "docs/migration.md",
         "docs/export.md",

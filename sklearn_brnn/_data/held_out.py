@@ -31,11 +31,8 @@ def leave_out(
     for block in () if labels is None else equal_blocks(labels):
         root = np.linalg.inv(np.linalg.qr(inverse.T[block].swapaxes(1, 2), mode="r"))
         whitened = np.einsum("bij,bi->bj", root, weights[block])
-        residuals[block], variances[block] = (
-            np.einsum("bij,bj->bi", root, whitened),
-            (root**2).sum(2),
-        )
-        densities[block] = (
-            -np.sum(np.log(np.einsum("bii->bi", root) ** 2) + whitened**2, 1)[:, None] / 2
-        )
+        residuals[block] = np.einsum("bij,bj->bi", root, whitened)
+        variances[block] = np.sum(root**2, axis=2)
+        parts = np.log(np.einsum("bii->bi", root) ** 2) + whitened**2
+        densities[block] = -parts.sum(axis=1, keepdims=True) / 2
     return residuals, variances, densities

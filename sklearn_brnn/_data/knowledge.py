@@ -72,7 +72,7 @@ def read_gradients(
                 f"gradients {problem}: column {names[column]!r} has {stacked[place]:g} in row "
                 f"{row} (counting from 0). Use NaN where there is no slope."
             )
-    return stacked
+    return np.where(columns.categorical, np.nan, stacked)
 
 
 def read_directions(estimator: Any, columns: Columns) -> tuple[int, ...] | None:

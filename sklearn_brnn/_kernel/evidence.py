@@ -59,9 +59,9 @@ class Observed:
         self.of_values = self.noise = self.between + self.within[0] + self.known[0]
         if slopes := sample.slopes:
             self.t = np.hstack([t, stretch[:, slopes.site] * slopes.values])
-            self.of_slopes = (
-                np.exp(given["slopes"])[sample.input_of[slopes.feature]] * sample.slope_factor
-            )
+            # The sites that the mode was found on may have had no slopes.
+            levels = given.get("slopes", np.full(sample.n_inputs, tuning.SLOPE_NOISE_PRIOR[0]))
+            self.of_slopes = np.exp(levels)[sample.input_of[slopes.feature]] * sample.slope_factor
             self.noise = np.append(self.of_values, self.of_slopes)
 
     @property

@@ -64,10 +64,8 @@ def fit_process(
     given = posterior.prior.named(mode.theta)
     kernel, inputs = family.kernel(given, sample), part.inputs.warping(given.get("inputs"))
     target = part.target.warping(given.get("target"))
-    z, seen = (
-        inputs(sample.inputs.table)[0],
-        Observed(given, sample, *target(sample.target.table.T)),
-    )
+    z = inputs(sample.inputs.table)[0]
+    seen = Observed(given, sample, *target(sample.target.table.T))
     solved = Solved.of(by_blocks(partial(kernel, B=z), z, block_rows(z)), sample, seen)
     nugget = float(JITTER * kernel.diagonal(z).mean() + tuning.MIN_NOISE)
     process = Process(
@@ -82,11 +80,9 @@ def fit_process(
     s2 += training.within[output] * np.expm1(given.get("kappa", 0))
     variance = np.maximum(total[:n] - noise - whole_groups * seen.group_variance, 0)
     alone = leave_out(solved.inverse, solved.weights, None)[1][:n]
-    dof, of_groups = (
-        np.sum(noise / np.maximum(alone, noise)),
-        seen.group_variance * np.mean(stretch**2),
-    )
-    held_out = HeldOut(mean, stretch**2 * variance[:, None], s2, *np.array([[dof], [of_groups]]))
+    dof = np.sum(noise / np.maximum(alone, noise), keepdims=True)
+    of_groups = seen.group_variance * np.mean(stretch**2, axis=0)
+    held_out = HeldOut(mean, stretch**2 * variance[:, None], s2, dof, of_groups)
     return FittedProcess(process, family, sites, held_out, mode, posterior)
 
 

@@ -75,10 +75,8 @@ def _fit_t(
         spread = dof * (inflation * inferred + known)
         each = np.log(spread) + (dof + 1) * (np.log(spread + squares) - np.log(spread))
         constant = gammaln(dof / 2) - gammaln((dof + 1) / 2)
-        return (
-            worth * (each.sum() / 2 + len(squares) * constant)
-            + 2 * np.log1p((x / spreads) ** 2 / 3).sum()
-        )
+        misfit = each.sum() / 2 + len(squares) * constant
+        return worth * misfit + 2 * np.log1p((x / spreads) ** 2 / 3).sum()
 
     bounds = [(np.log(tuning.MIN_INFLATION), 30), (-5, 6)]
     inflation, dof = unpack(minimize(loss, np.zeros(2), bounds=bounds).x)

@@ -83,9 +83,8 @@ class Pilot:
         """By scaled feature. That which marks a blank has none."""
         columns = self.rows.columns
         by_column = np.zeros(len(columns.kinds)) + (self.options.network.directions or 0)
-        return (by_column[columns.column_of_feature] * ~columns.is_indicator)[
-            self.scales.inputs.used
-        ]
+        by_feature = by_column[columns.column_of_feature] * ~columns.is_indicator
+        return by_feature[self.scales.inputs.used]
 
     @_Once
     def _pooled(self) -> TrainingSet:

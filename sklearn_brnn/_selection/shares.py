@@ -89,14 +89,11 @@ def _decorrelated(T: np.ndarray, group: np.ndarray, candidates: list[Candidate])
         between[k] = np.minimum(between[k], held_out.group_variance)
     within = np.maximum(within, np.finfo(float).eps * between)
     shrinkage = 1 - np.sqrt(within / (within + counts * between))
-    return [
-        each._replace(
-            held_out=each.held_out._replace(
-                mean=each.held_out.mean - shrinkage[:, each.member.outputs] * mean
-            )
-        )
-        for each, mean in zip(candidates, means, strict=True)
-    ]
+    shrunk = []
+    for each, mean in zip(candidates, means, strict=True):
+        moved = each.held_out.mean - shrinkage[:, each.member.outputs] * mean
+        shrunk.append(each._replace(held_out=each.held_out._replace(mean=moved)))
+    return shrunk
 
 
 def shares_by_error(training: TrainingSet, candidates: list[Candidate]) -> np.ndarray:

@@ -21,7 +21,9 @@ def with_sound_slopes(rows: Observations, pilot_of: Inspect) -> Pilot:
         return pilot
     bare = pilot_of(rows.without_slopes())
     gain = _log_loss(_refitted(bare), rows) - _log_loss(_held_out(pilot), rows)
-    sound = (gain > tuning.CLEAR_EVIDENCE) | ~varies(rows.Y)
+    # A few slopes can gain little, and cannot outvote the values. They must clearly lose to go.
+    many = np.minimum(rows.n_observed / np.maximum(bare.rows.n_observed, 1) - 1, 1)
+    sound = (gain > tuning.CLEAR_EVIDENCE * (2 * many - 1)) | ~varies(rows.Y)
     if sound.all() or not sound[varies(rows.Y)].any():
         return pilot if sound.all() else bare
     return pilot_of(rows._replace(slopes=np.where(sound[:, None], rows.slopes, np.nan)))

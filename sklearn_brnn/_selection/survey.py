@@ -61,7 +61,8 @@ def survey(
     # Networks reweight the rows themselves, unless those are coupled.
     is_coupled = rows.group is not None or rows.slopes is not None
     if likelihood == "student" and (is_coupled or wants_processes(rows, options)):
-        pilot = with_student_noise(rows, inspect)
+        sound = rows if rows.slopes is None else rows._replace(slopes=inspect(rows).rows.slopes)
+        pilot = with_student_noise(sound, pilot_of)
         return Survey(pilot, set_aside, rows.X[:0], pilot.training.T[:0])
     if likelihood != "auto":
         pilot = inspect(rows)

@@ -92,6 +92,13 @@ def test_exact_runs_give_the_shape_whatever_the_offsets(settings):
     assert model.group_std_ == pytest.approx(np.std((y - truth(X))[:8], ddof=1), rel=0.2)
 
 
+def test_offsets_do_not_hide_that_a_process_fits_far_better():
+    X, y, group = campaign(noise=0)
+    model, new = default().fit(X, y, groups=group), wave(200, seed=9)[0]
+    assert model.kernel_share_ > 0.9
+    assert np.std(model.predict(new) - truth(new)) < 1e-4
+
+
 def test_offsets_that_are_all_there_is_on_unscaled_inputs():
     model = quick(scaling=None, prior="shared").fit(1e6 * X, 3 + GROUP / 10, groups=GROUP)
     assert model.group_std_ == pytest.approx(np.std(np.arange(8) / 10, ddof=1), rel=0.2)

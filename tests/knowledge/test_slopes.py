@@ -119,6 +119,25 @@ def test_any_cells_may_be_unknown(fitted):
         assert error(fitted) < error(model) < 0.7 * error(without)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_single_slope_is_kept(seed):
+    X, y, G = runs(seed=seed)
+    one = np.where(np.arange(48).reshape(12, 4) == 0, G, np.nan)
+    assert default().fit(X, y, gradients=one)._model.diagnostics.n_slopes == 1
+
+
+def test_a_slope_that_the_search_for_the_mode_has_not_seen(monkeypatch):
+    monkeypatch.setattr("sklearn_brnn._kernel.tuning.TUNING_SITES", 8)
+    for row in range(4):
+        one = np.where(np.arange(12)[:, None] == row, G, np.nan)
+        assert error(default(n_restarts=1).fit(X, y, gradients=one)) < TRUE.std()
+
+
+def test_wrong_slopes_are_set_aside_under_students_t_too():
+    model = default(likelihood="student").fit(X, y, gradients=-G)
+    assert_array_equal(model.predict(NEW), default(likelihood="student").fit(X, y).predict(NEW))
+
+
 @pytest.mark.parametrize("scaling", ["standard", "minmax", None])
 def test_units_do_not_matter(fitted, scaling):
     units = np.array([1e-3, 1, 50, 1e4])
