@@ -51,7 +51,7 @@ class Informed(NamedTuple):
 
 def _grouped(name: str, draw: int) -> Informed:
     """Without noise in every other draw."""
-    setting, noise = list(knowledge.CAMPAIGNS)[draw % 3], 0.1 * (draw % 2)
+    setting, noise = list(knowledge.CAMPAIGNS)[draw // 2], 0.1 * (draw % 2)
     split, group, _ = knowledge.campaign(name, setting, draw, noise)
     return Informed(split, {"groups": group}, {})
 
@@ -184,8 +184,10 @@ def groups(data: Path) -> dict[str, dict[tuple[str, int], Callable]]:
     }
     noisy = {n: partial(with_noise, n, rows, 20) for n, rows in NOISY.items() if n not in SET_ASIDE}
 
-    def informed(build: Callable, names: list[str]) -> dict[tuple[str, int], Callable]:
-        return drawn({n: partial(build, n) for n in names if n not in knowledge.UNSEEN}, 6)
+    def informed(
+        build: Callable, names: list[str], draws: int = 6
+    ) -> dict[tuple[str, int], Callable]:
+        return drawn({n: partial(build, n) for n in names if n not in knowledge.UNSEEN}, draws)
 
     return {
         "usual": drawn(usual, 1),
@@ -201,7 +203,7 @@ def groups(data: Path) -> dict[str, dict[tuple[str, int], Callable]]:
         "missing targets": drawn(awkward.costly_target()),
         "curves": drawn(awkward.curves(), 1),
         "spoiled curves": drawn(awkward.spoiled_curves(), 2),
-        "groups": informed(_grouped, knowledge.GROUPED),
+        "groups": informed(_grouped, knowledge.GROUPED, 8),
         "slopes": informed(_sloped, knowledge.SLOPED),
         "directions": informed(_monotone, [*knowledge.MONOTONE, *knowledge.SATURATING]),
     }

@@ -37,6 +37,7 @@ GROUPED = [
 # Groups, runs in each, and the offsets' spread over the function's. The noise has 0.1 of that.
 CAMPAIGNS = {
     "6 groups of 6": (6, 6, 0.3),
+    "6 groups of 30": (6, 30, 0.3),
     "12 groups of 4": (12, 4, 0.3),
     "30 groups of 2": (30, 2, 0.3),
     "6 groups of 6, no offsets": (6, 6, 0.0),
@@ -256,12 +257,16 @@ def evaluate(part: str, problem: str, setting: str, draw: int) -> list[dict]:
 def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """Ratios are geometric means over problems, with the worst problem's in brackets."""
     results = results.assign(kind=np.where(results["problem"].isin(UNSEEN), "set aside", "tuning"))
+    settings = [setting for part in PARTS.values() for setting in part[2]]
+    results["order"] = results["setting"].map(settings.index) + 100 * (results["kind"] == "tuning")
     parts = dict(list(results.groupby("part")))
 
     def over(rows: pd.DataFrame, method: str, other: str, column: str = "error") -> str:
         table = rows.pivot_table(column, ["problem", "setting", "draw"], "method")
         ratios = (table[method] / table[other]).dropna().groupby("problem").agg(gmean)
-        return f"{gmean(ratios):.2f}" + f" ({ratios.max():.2f})" * (len(ratios) > 1)
+        return f"{gmean(ratios):.{2 + (gmean(ratios) < 0.1)}f}" + f" ({ratios.max():.2f})" * (
+            len(ratios) > 1
+        )
 
     def both(rows: pd.DataFrame, method: str, column: str) -> str:
         means = rows.groupby("method")[column].agg(gmean if column == "loo_ratio" else "mean")
@@ -269,7 +274,7 @@ def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
         return f"{digits} ({digits})".format(means[method], means[f"{method} without"])
 
     def table(part: str, keys: list[str], row: Callable) -> pd.DataFrame:
-        groups = parts[part].groupby(keys)
+        groups = parts[part].sort_values("order").groupby(keys, sort=False)
         found = {", ".join(key).capitalize(): row(rows) for key, rows in groups}
         return pd.DataFrame(found).T.rename_axis("Problems")
 
@@ -299,7 +304,7 @@ def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
             "Time": over(rows, "brnn", "brnn without", "seconds"),
             "A network's time": over(rows, "network", "network without", "seconds"),
             "Seconds": gmean(rows[rows["method"] == "brnn"]["seconds"]),
-        }).sort_values("Seconds"),
+        }),
         "directions": table("directions", ["kind", "setting"], lambda rows: {
             "Over the free fit": over(rows, "brnn", "brnn without"),
             "Over boosting": over(rows, "brnn", "boosting"),
