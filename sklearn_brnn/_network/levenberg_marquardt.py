@@ -126,7 +126,7 @@ def history_row(
         mse * task.data.n_values,
         (point.weights**2).sum(axis=1),
         complexity.column_gamma.sum(axis=1),
-        np.exp(np.log(curvature.A).mean(axis=1)),
+        np.exp(np.log(curvature.precisions.alpha)[:, point.network.column_of_weight].mean(axis=1)),
         np.exp(np.log(curvature.precisions.beta).mean(axis=1)),
         damping,
         np.linalg.norm(curvature.gradient, axis=1),

@@ -83,6 +83,14 @@ def test_exports_match(fitted, language, tmp_path):
     assert_allclose(found, fitted[0].predict(rows), rtol=1e-6, atol=1e-6)
 
 
+@pytest.mark.parametrize("language", RUNNERS)
+def test_exports_of_a_monotone_model_match_on_rows_with_holes(language, tmp_path):
+    rows = np.where(np.arange(48).reshape(24, 2) % 7, np.cumsum(X, axis=1), np.nan)
+    model = quick(monotonic_cst=[1, 0]).fit(rows, y)
+    found = RUNNERS[language](to_source(model, language, name="net"), rows, 1, tmp_path)
+    assert_allclose(found, model.predict(rows), rtol=1e-9)
+
+
 def test_advice_and_plots_work(fitted):
     model = fitted[0]
     assert model.in_domain(suggest(model, [(0.2, 0.8)] * 2, 2, random_state=0)).all()
