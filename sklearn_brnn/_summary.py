@@ -60,6 +60,7 @@ def _overview(model: FittedModel, inputs: list[str]) -> Table:
     gamma = f"{training.effective_params:.1f} of {network.n_weights} weights on average"
     gamma += f" ({best.gamma:.1f} in the best restart)"
     share, predictive = model.kernel_shares.mean(), model.predictive
+    failed = model.runs.failed.sum()
     telling = ~predictive.columns.averages_blanks
     varying = np.zeros(len(model.target_names), dtype=bool)
     if function := predictive.noise.function:
@@ -82,6 +83,7 @@ def _overview(model: FittedModel, inputs: list[str]) -> Table:
         ["Logged targets", _listed(model.target_names, model.logged_targets)],
         ["Targets whose noise varies", _listed(model.target_names, varying)],
         ["Ignored constant inputs", _listed(inputs, ~model.used_inputs)],
+        *[["Failed runs, without any target", str(failed)]] * bool(failed),
         ["Outliers set aside (rows from 0)", _listed(positions, report.set_aside)],
         ["Other leave-one-out outliers", _listed(positions, report.loo_outliers)],
     ]

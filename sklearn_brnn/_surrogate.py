@@ -1,17 +1,26 @@
 """A fitted regressor, search or pipeline, as `design` and `inspection` use it."""
 
-from numbers import Real
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ._blocks import dense
 from ._data.cells import DATE, from_days, read_cells
-from ._data.frames import as_table, columns_of, is_frame, library_of, make_frame, values_of
+from ._data.frames import (
+    as_own_table,
+    as_table,
+    columns_of,
+    is_frame,
+    library_of,
+    make_frame,
+    values_of,
+)
 from ._data.reading import given_names, input_names
 from ._lookup import find_fitted
 from ._regressor import BayesianRegularizedMLPRegressor
-from ._space import Levels, Range, as_rows, by_input, read_axis, table_at
+from ._space.axes import Levels, Range, as_rows, by_input, read_axis, table_at
+from ._space.constraints import Constraints, constant_sums, read_constraints
 
 # Rows that are sent through a pipeline's steps and back, and the share of an input's range within
 # which they must return. Single precision and interpolated quantiles lose that much.
@@ -33,9 +42,7 @@ class Surrogate:
 
     def labelled(self, rows: np.ndarray) -> Any:
         """As the user's own table: a frame of their library, or an array."""
-        if given_names(self.first) or rows.dtype != object:
-            return self._labelled(rows, self.first)
-        return rows.astype(float) if all(isinstance(cell, Real) for cell in rows.flat) else rows
+        return as_own_table(rows, given_names(self.first), self._library)
 
     def _labelled(self, rows: np.ndarray, estimator: Any) -> Any:
         names = given_names(estimator)
@@ -77,17 +84,21 @@ class Surrogate:
         draws = self.regressor.sample_y(table, count, seed, noisy, targets=targets)
         return draws.reshape(len(read), len(targets), count)
 
-    def axes(self, bounds: Any, *, training_by_default: bool = False) -> list:
+    def axes(
+        self, bounds: Any, *, training_by_default: bool = False, untried: bool = False
+    ) -> list:
         entries = [None] * len(self.names) if bounds is None else by_input(bounds, self.names)
         if training_by_default and any(entry is None for entry in entries):
             pairs = zip(entries, self._training_bounds(), strict=True)
             entries = [usual if entry is None else entry for entry, usual in pairs]
-        return [self.axis(entry, column) for column, entry in enumerate(entries)]
+        return [self.axis(entry, column, untried=untried) for column, entry in enumerate(entries)]
 
-    def axis(self, entry: Any, column: int) -> Any:
+    def axis(self, entry: Any, column: int, *, untried: bool = False) -> Any:
         """Only a regressor that reads the user's own columns knows which are categories."""
         name, trained = self.names[column], None if self.steps else self.regressor.bounds_[column]
-        axis = read_axis(entry, name, trained if isinstance(trained, list) else None)
+        axis = read_axis(
+            entry, name, trained if isinstance(trained, list) else None, untried=untried
+        )
         has_text = isinstance(axis, Levels) and any(isinstance(each, str) for each in axis.levels)
         if has_text and isinstance(trained, tuple):
             raise ValueError(
@@ -96,6 +107,25 @@ class Surrogate:
         zone = None if self.steps else self._columns.zones[column]
         is_date = isinstance(axis, Range) and axis.kind == DATE
         return axis._replace(zone=zone) if zone and is_date else axis
+
+    @cached_property
+    def own_runs(self) -> np.ndarray | None:
+        """The training rows in the user's own columns, unless a pipeline cannot be undone."""
+        if not self.steps:
+            return self.regressor.X_train_
+        try:
+            self._bounds_before_steps()
+        except ValueError:
+            return None
+        return self._undone(self.regressor.X_train_)
+
+    def constraints(self, given: Any) -> Constraints:
+        """If none are given, the sums that all runs keep."""
+        if given is not None or self.own_runs is None:
+            return read_constraints([] if given is None else given, self.names, self.labelled)
+        runs = self.own_runs[self.regressor._model.runs.fitted]
+        categorical = False if self.steps else self.regressor.is_categorical_
+        return constant_sums(runs, categorical, self.names, self.labelled)
 
     def _training_bounds(self) -> list:
         if not self.steps:

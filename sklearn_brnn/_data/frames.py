@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from importlib import import_module
+from numbers import Real
 from types import ModuleType
 from typing import Any
 
@@ -89,6 +90,14 @@ def is_declared_category(column: Any) -> bool:
 def make_frame(names: Sequence, columns: Sequence[np.ndarray], library: str | None) -> Any:
     named = dict(zip(names, map(_typed, columns), strict=True))
     return nw.from_dict(named, backend=_installed(library)).to_native()
+
+
+def as_own_table(rows: np.ndarray, names: Sequence, library: str | None) -> Any:
+    """A frame if the columns have names. Otherwise an array, of floats if all cells are numbers."""
+    if names:
+        return make_frame(names, list(rows.T), library)
+    are_objects = rows.dtype == object and not all(isinstance(cell, Real) for cell in rows.flat)
+    return rows if are_objects else rows.astype(float, copy=False)
 
 
 def _installed(library: str | None) -> ModuleType:

@@ -20,6 +20,11 @@ class Runs(NamedTuple):
     fitted: np.ndarray
     loo_interval: np.ndarray
 
+    @property
+    def failed(self) -> np.ndarray:
+        """The rows without any target."""
+        return np.asarray(np.isnan(self.Y).all(axis=1))
+
 
 class Support(NamedTuple):
     """The range of each column's values, or of its levels' positions, and the rows' domain."""

@@ -1,5 +1,6 @@
-"""What to run next."""
+"""What to run first, and what next."""
 
+from ._initial import initial_design
 from ._suggest import suggest
 
-__all__ = ["suggest"]
+__all__ = ["initial_design", "suggest"]

@@ -8,8 +8,8 @@ from . import tuning
 
 
 class Criterion(Protocol):
-    def gains(self) -> np.ndarray:
-        """For each row."""
+    def gains(self, chance: np.ndarray) -> np.ndarray:
+        """For each row, given its chance of running."""
 
     def take(self, row: int) -> None:
         """Count this row as run."""
@@ -64,11 +64,11 @@ class Improvement:
     def __init__(self, merits: np.ndarray, best: np.ndarray, *, cashes_in: bool) -> None:
         self.merits, self.best, self.cashes_in = merits, best, cashes_in
 
-    def gains(self) -> np.ndarray:
+    def gains(self, chance: np.ndarray) -> np.ndarray:
         rises, cashes_in, self.cashes_in = self.merits - self.best, self.cashes_in, False
-        if cashes_in and (safe := likely(rises)).max() > 0:
+        if cashes_in and (safe := likely(rises) * (chance >= tuning.SAFE)).max() > 0:
             return safe
-        return np.sqrt(np.maximum(rises, 0)).mean(axis=1)
+        return chance * np.sqrt(np.maximum(rises, 0)).mean(axis=1)
 
     def take(self, row: int) -> None:
         self.best = np.maximum(self.best, self.merits[row])
@@ -88,9 +88,9 @@ class Learning:
     def _totals(self) -> np.ndarray:
         return np.abs(np.einsum("kii->ki", self.covariance)) + self.noise
 
-    def gains(self) -> np.ndarray:
+    def gains(self, chance: np.ndarray) -> np.ndarray:
         removed = np.einsum("kij,kij,j->ki", self.covariance, self.covariance, self.weights)
-        return (removed / self._totals()).sum(axis=0)
+        return chance * (removed / self._totals()).sum(axis=0)
 
     def take(self, row: int) -> None:
         for covariance, total in zip(self.covariance, self._totals()[:, row], strict=True):

@@ -1,5 +1,6 @@
 """Rows from which a batch is picked, and the rules on which of them are still open."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,7 +8,9 @@ from scipy.spatial import KDTree
 
 from .._data.cells import NUMBER, read_cells
 from .._data.columns import describe_columns
-from .._space import Decades, Distribution, Levels, Range, table_at
+from .._space.axes import Decades, Distribution, Levels, Range, is_fixed, on_levels, table_at
+from .._space.constraints import Constraints
+from .._space.region import Region
 from .._surrogate import Surrogate
 from . import tuning
 
@@ -42,19 +45,25 @@ def _searched(axis: Any, logged: bool) -> Any:
 class Space:
     """The allowed inputs of a model, and the runs that are made or pending."""
 
-    def __init__(self, surrogate: Surrogate, axes: list, pending: np.ndarray) -> None:
+    def __init__(
+        self, surrogate: Surrogate, axes: list, constraints: Constraints, pending: np.ndarray
+    ) -> None:
         for name, axis in zip(surrogate.names, axes, strict=True):
             if isinstance(axis, Distribution):
                 raise ValueError(f"bounds for {name!r} must be (low, high) or a list of levels.")
-        logged = [False] * len(axes) if surrogate.steps else surrogate.regressor.log_inputs_
-        self.surrogate, self.axes = surrogate, list(map(_searched, axes, logged))
+        logged = (
+            np.zeros(len(axes), dtype=bool) if surrogate.steps else surrogate.regressor.log_inputs_
+        )
+        self.axes = list(map(_searched, axes, logged & ~constraints.tied))
+        self.surrogate, self.constraints = surrogate, constraints
         self.discrete = np.array([isinstance(axis, Levels) for axis in axes])
-        self.fixed = np.array([
-            len(axis.levels) == 1 if isinstance(axis, Levels) else axis.low == axis.high
-            for axis in axes
-        ])  # fmt: skip
+        self.fixed = np.array(list(map(is_fixed, axes)))
         self.runs = surrogate.regressor.X_train_
         self.pending = self.of_rows(pending) if len(pending) else None
+
+    @cached_property
+    def region(self) -> Region:
+        return Region(self.axes, self.surrogate.names, self.constraints)
 
     def of_rows(self, rows: np.ndarray) -> Pool:
         return Pool(self.unit(rows), rows, self.surrogate.read(rows))
@@ -64,16 +73,18 @@ class Space:
         return np.column_stack([a.unit(read_cells(c, f"Column {n!r}")) for a, c, n in each])
 
     def at(self, unit: np.ndarray) -> Pool:
-        unit = np.where(self.fixed, 0.5, np.clip(unit, 0, 1))
-        for column in np.flatnonzero(self.discrete):
-            axis = self.axes[column]
-            unit[:, column] = (axis.place(unit[:, column]) + 0.5) / len(axis.levels)
-        rows = table_at(self.axes, unit := np.unique(unit, axis=0))
-        return Pool(unit, rows, self.surrogate.read(rows))
+        rows = table_at(self.axes, unit := np.unique(on_levels(self.axes, unit), axis=0))
+        met = self.constraints.met(rows)
+        return Pool(unit[met], rows[met], self.surrogate.read(rows[met]))
 
     def is_new(self, pool: Pool) -> np.ndarray:
         """False for a run that was made or is pending."""
-        known = np.vstack([self.runs, self.pending.read]) if self.pending else self.runs
+        return self.differs(
+            pool, np.vstack([self.runs, self.pending.read]) if self.pending else self.runs
+        )
+
+    def differs(self, pool: Pool, known: np.ndarray) -> np.ndarray:
+        """Whether each row is none of the known ones."""
         table = _encoded(np.vstack([known, pool.read]), self.surrogate.regressor.is_categorical_)
         positive = np.fmin.reduce(table) > 0  # Small values of a column over decades differ too.
         table[:, positive] = np.log(table[:, positive])
@@ -85,7 +96,7 @@ class Space:
         return np.isinf(nearest[0])
 
     def runs_among(self, pool: Pool) -> np.ndarray:
-        """A mask of the runs whose inputs lie within the ranges and levels of these rows."""
+        """A mask of the runs whose inputs lie within the constraints, and these rows' ranges."""
         categorical = self.surrogate.regressor.is_categorical_
         runs, rows = np.split(
             _encoded(np.vstack([self.runs, pool.read]), categorical), [len(self.runs)]
@@ -94,7 +105,11 @@ class Space:
         outside = (runs < np.fmin.reduce(rows) - margin) | (runs > np.fmax.reduce(rows) + margin)
         for column in np.flatnonzero(categorical):
             outside[:, column] = ~np.isin(runs[:, column], rows[:, column])
-        return ~outside.any(axis=1)
+        own = self.surrogate.own_runs if self.constraints.labels else None
+        within = ~outside.any(axis=1)
+        if own is not None:
+            within[within] = self.constraints.met(own[within], rounded=True)
+        return within
 
     def distances(self, unit: np.ndarray, point: np.ndarray) -> np.ndarray:
         """Another level is a whole range away, and so is a missing value."""

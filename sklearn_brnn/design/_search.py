@@ -12,13 +12,17 @@ from ._pool import Pool, Space
 
 
 class Request(NamedTuple):
-    """`targets` starts with the one that is aimed at. `limits` is (2, targets)."""
+    """`targets` starts with the one that is aimed at. `limits` is (2, targets).
+
+    `chance` gives each row's chance of running, rather than failing.
+    """
 
     space: Space
     n: int
     targets: list[int]
     limits: np.ndarray
     seed: int
+    chance: Callable[[np.ndarray], np.ndarray]
 
     def draws(self, read: np.ndarray, count: int, *, noisy: bool = False) -> np.ndarray:
         return self.space.surrogate.draws(read, self.targets, count, self.seed, noisy=noisy)
@@ -33,7 +37,8 @@ class Request(NamedTuple):
         """Of a long list, the new rows that score highest on their own."""
         if len(pool.rows) <= tuning.MOST_ROWS:
             return pool
-        order = np.lexsort([by_blocks(score, pool.read), self.space.is_new(pool)])
+        may_run = self.chance(pool.read) >= tuning.SAFE
+        order = np.lexsort([by_blocks(score, pool.read), may_run, self.space.is_new(pool)])
         return pool.take(np.sort(order[-tuning.MOST_ROWS :]))
 
     def with_pending(self, pool: Pool) -> tuple[Pool, np.ndarray]:
@@ -41,7 +46,9 @@ class Request(NamedTuple):
         pool = self.space.pending + pool if self.space.pending else pool
         return pool, self.space.is_new(pool)
 
-    def pick(self, pool: Pool, is_open: np.ndarray, criterion: Criterion) -> tuple[list, list]:
+    def pick(
+        self, pool: Pool, is_open: np.ndarray, chance: np.ndarray, criterion: Criterion
+    ) -> tuple[list, list]:
         """The chosen rows, and the best alternatives to each."""
         space, elites = self.space, []
         chosen: list[int] = []
@@ -55,8 +62,10 @@ class Request(NamedTuple):
                         f"n={self.n} runs were asked for, but only {len(chosen)} of the allowed "
                         "rows have not been run and are not pending."
                     )
-                gains = criterion.gains()
-                order = np.lexsort([distances, gains, distances >= spacing, allowed])[::-1]
+                number = len(space.runs) + n_pending + len(chosen) + 1
+                least = tuning.SAFE if number % tuning.BOLD_EVERY else tuning.BOLD
+                gains, safety = criterion.gains(chance), np.minimum(chance, least)
+                order = np.lexsort([distances, gains, distances >= spacing, safety, allowed])[::-1]
                 elites.append(order[: tuning.ELITE])
                 chosen.append(row := order[0])
             criterion.take(row)
@@ -79,7 +88,10 @@ def learn(request: Request, pool: Pool, level: float | None) -> Pool:
     if level is not None:
         scaled, noise = scaled[:, :1], noise[:, :1]
         weights *= _chance_of_crossing(draws[:, 0] - level)
-    return pool.take(request.pick(pool, is_open, Learning(scaled, noise, weights))[0])
+    chance = request.chance(pool.read)  # What cannot be run need not be known either.
+    return pool.take(
+        request.pick(pool, is_open, chance, Learning(scaled, noise, weights * chance))[0]
+    )
 
 
 def _chance_of_least(violation: np.ndarray) -> np.ndarray:
@@ -106,17 +118,18 @@ def optimize(request: Request, pool: Pool, sign: int, rounds: int) -> Pool:
 
     runs = _runs_to_beat(request, pool, aim, sign)
     pool, is_open = request.with_pending(request.shortlist(pool, promise))
-    merits = merits_at(pool.read)
+    merits, chance = merits_at(pool.read), request.chance(pool.read)
     best = merits_at(runs).max(axis=0) if len(runs) else merits.min(axis=0)
     for rounds_left in range(rounds, -1, -1):
         criterion = Improvement(merits, best, cashes_in=request.n > 1)
-        chosen, elites = request.pick(pool, is_open, criterion)
+        chosen, elites = request.pick(pool, is_open, chance, criterion)
         if rounds_left:
             # No row so far may improve on the runs. Then the most promising ones lead the way.
-            leaders = np.argsort(-likely(merits))[: tuning.ELITE]
-            near = space.at(_steps_from(pool.unit[[leaders, *elites]], rng))
+            leaders = np.lexsort([-likely(merits), chance < tuning.SAFE])[: tuning.ELITE]
+            near = space.at(space.region.moved(*_steps_from(pool.unit[[leaders, *elites]], rng)))
             pool, is_open = pool + near, np.append(is_open, space.is_new(near))
             merits = np.vstack([merits, merits_at(near.read)])
+            chance = np.append(chance, request.chance(near.read))
     return pool.take(chosen)
 
 
@@ -133,8 +146,11 @@ def _runs_to_beat(request: Request, pool: Pool, aim: Aim, sign: int) -> np.ndarr
     return runs[np.argsort(-aim.merit(predicted, sign)[:, 0])[: tuning.MOST_ROWS]]
 
 
-def _steps_from(elites: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """From (groups, points best first, inputs). Steps between good points follow a ridge."""
+def _steps_from(elites: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Starts and ends, from (groups, points best first, inputs).
+
+    Steps between good points follow a ridge.
+    """
     n_groups, n_points, n_inputs = elites.shape
     count = tuning.LOCAL_POINTS
     elites, group = np.nan_to_num(elites, nan=0.5), np.arange(count) % n_groups
@@ -143,4 +159,6 @@ def _steps_from(elites: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     sizes = rng.permutation(np.geomspace(*tuning.STEPS, count))[:, None]
     # Leaving some inputs alone keeps a point on the faces of the box that it has reached.
     free = sizes * rng.standard_normal((count, n_inputs)) * (rng.random((count, n_inputs)) < 0.7)
-    return start + np.where(rng.random((count, 1)) < 0.5, free, (a - b) * rng.random((count, 1)))
+    return start, start + np.where(
+        rng.random((count, 1)) < 0.5, free, (a - b) * rng.random((count, 1))
+    )

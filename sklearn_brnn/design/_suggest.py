@@ -5,14 +5,17 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy.stats import qmc
+from sklearn.exceptions import NotFittedError
 
 from .._data.cells import read_cells
 from .._parameters import check_count, ends_of, is_range, position, seed_of
-from .._space import Levels, Range, by_input
+from .._space.axes import Levels, Range, by_input
+from .._space.constraints import Constraints
+from .._space.region import Region
 from .._surrogate import Surrogate
 from . import tuning
-from ._pool import Space
+from ._failures import chance_of_running
+from ._pool import Pool, Space
 from ._search import Request, learn, optimize
 
 SIGNS = {"minimize": -1, "maximize": 1}
@@ -26,6 +29,7 @@ def suggest(
     goal: str | float = "explore",
     target: int | str = 0,
     limits: Mapping | None = None,
+    constraints: Any = None,
     candidates: Any = None,
     pending: Any = None,
     random_state: Any = None,
@@ -35,11 +39,12 @@ def suggest(
     Parameters
     ----------
     model : BayesianRegularizedMLPRegressor, a search or Pipeline
-        Fitted to the runs so far.
+        Fitted to the runs so far. A row without any target has failed, and rows that are likely to
+        fail too are avoided.
     bounds : sequence or dict
-        For each input, in order or by name: ``(low, high)``, a list of a category's levels, a list
-        of three or more allowed numbers, or one value that is held fixed. With `candidates`, it
-        filters them, and may leave inputs out or be None.
+        For each input, in order or by name: ``(low, high)``, a list of a category's levels, a set
+        or a list of three or more allowed numbers, or one value that is held fixed. With
+        `candidates`, it filters them, and may leave inputs out or be None.
     n : int, default=1
         Runs to choose. With the pending ones, 500 at most.
     goal : {"explore", "minimize", "maximize"} or float, default="explore"
@@ -50,6 +55,10 @@ def suggest(
     limits : dict, default=None
         ``(low, high)`` by target's position or name, with None for an open side, such as
         ``{"stress": (None, 250)}``. No run so far needs to be within them.
+    constraints : list, default=None
+        On the inputs. Each is ``(coefficients, low, high)``, such as ``({"a": 1, "b": 1}, None,
+        100)``, or a function from rows to a boolean for each. None keeps any sum of inputs that
+        all runs so far have, and ``[]`` does not.
     candidates : array-like, default=None
         The only rows that may be chosen.
     pending : array-like, default=None
@@ -63,7 +72,10 @@ def suggest(
         The most useful first. If the model was fitted on a frame with named columns, a frame of
         the same library. Dates come back in their time zone.
     """
-    surrogate, seed = Surrogate(model), seed_of(random_state)
+    try:
+        surrogate, seed = Surrogate(model), seed_of(random_state)
+    except NotFittedError as error:
+        raise NotFittedError(f"{error} For the first runs, use design.initial_design.") from None
     check_count(n, "n")
     targets, ranges = _read_aims(surrogate.target_names, goal, target, limits)
     started = surrogate.rows_of([] if pending is None else pending, "pending")
@@ -71,15 +83,17 @@ def suggest(
         raise ValueError(
             f"n and pending are {n + len(started)} runs. The limit is {tuning.MOST_RUNS}."
         )
+    rules = surrogate.constraints(constraints)
     if candidates is None:
-        space = Space(surrogate, surrogate.axes(bounds), started)
-        pool = space.at(_spread_points(len(space.axes), n, seed))
+        space = Space(surrogate, surrogate.axes(bounds, untried=True), rules, started)
+        pool = space.at(_spread_points(space.region, n, seed))
     else:
         rows = surrogate.rows_of(candidates, "candidates")
-        space, allowed = _candidates_within(surrogate, bounds, rows, started)
+        space, allowed = _candidates_within(surrogate, bounds, rules, rows, started)
         pool = space.of_rows(rows[allowed])
+        _refuse_planned_runs(space, pool)
 
-    request = Request(space, n, targets, ranges, seed)
+    request = Request(space, n, targets, ranges, seed, chance_of_running(surrogate.regressor))
     if goal in SIGNS:
         batch = optimize(request, pool, SIGNS[str(goal)], tuning.ROUNDS * (candidates is None))
     else:
@@ -109,15 +123,20 @@ def _read_aims(names: list[str], goal: Any, target: Any, limits: Any) -> tuple[l
     return list(ranges), np.array(list(ranges.values())).T
 
 
-def _spread_points(n_inputs: int, n: int, seed: int) -> np.ndarray:
-    power = int(np.ceil(np.log2(max(tuning.SPREAD_POINTS, 4 * n))))
-    unit = qmc.Sobol(n_inputs, seed=np.random.default_rng(seed)).random_base2(power)
-    # Stretched, so that some points land on the faces of the box, where few would by chance.
-    return 0.5 + (unit - 0.5) * (1 + 2 * tuning.ON_A_FACE)
+def _spread_points(region: Region, n: int, seed: int) -> np.ndarray:
+    count = 2 ** int(np.ceil(np.log2(max(tuning.SPREAD_POINTS, 4 * n))))
+    unit = region.draw(count, np.random.default_rng(seed))
+    # Stretched, so that some points land on the faces of the region, where few would by chance.
+    centre = unit.mean(axis=0) if region.constraints.labels else 0.5
+    return region.moved(unit, centre + (unit - centre) * (1 + 2 * tuning.ON_A_FACE))
 
 
 def _candidates_within(
-    surrogate: Surrogate, bounds: Any, rows: np.ndarray, pending: np.ndarray
+    surrogate: Surrogate,
+    bounds: Any,
+    constraints: Constraints,
+    rows: np.ndarray,
+    pending: np.ndarray,
 ) -> tuple[Space, np.ndarray]:
     """An input without bounds spans the candidates' own values."""
     if not len(rows):
@@ -133,18 +152,30 @@ def _candidates_within(
             )
     given = [None] * rows.shape[1] if bounds is None else by_input(bounds, surrogate.names)
     axes = [
-        _spanned(column, name) if entry is None else surrogate.axis(entry, index)
+        _spanned(column, name) if entry is None else surrogate.axis(entry, index, untried=True)
         for index, (entry, column, name) in enumerate(
             zip(given, rows.T, surrogate.names, strict=True)
         )
     ]
-    space = Space(surrogate, axes, pending)
+    space = Space(surrogate, axes, constraints, pending)
     unit, bounded = space.unit(rows), [entry is not None for entry in given]
     blank_number = np.isnan(unit) & may_be_blank & [isinstance(axis, Range) for axis in axes]
     allowed = (blank_number | (np.abs(unit - 0.5) <= 0.5 + tuning.SAME_RUN))[:, bounded].all(axis=1)
     if not allowed.any():
         raise ValueError("None of the candidates lies within bounds.")
+    allowed[allowed] = constraints.met(rows[allowed], rounded=constraints.implied)
+    if not allowed.any():
+        raise constraints.refusal("None of the candidates within bounds meets")
     return space, allowed
+
+
+def _refuse_planned_runs(space: Space, pool: Pool) -> None:
+    failed = space.surrogate.regressor._model.runs.failed
+    if failed.any() and not space.differs(pool, space.runs[failed]).any():
+        raise ValueError(
+            "Every candidate is a training row without any target, so it counts as a run that "
+            "failed. If they are planned runs, fit the finished rows only."
+        )
 
 
 def _spanned(column: np.ndarray, name: str) -> Range | Levels:

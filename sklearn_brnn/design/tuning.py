@@ -36,3 +36,18 @@ WIDE_RATIO = 100.0
 SPACING = 0.05
 # Rows are the same run if they differ by less than this share of each column's range.
 SAME_RUN = 1e-6
+
+# The share of the variance that a first design takes for noise, so that rounding cannot decide.
+FIRST_NOISE = 1e-6
+
+# The process that tells where runs fail: its length scales, in typical distances from the centre,
+# and the share of its variance over which an edge is blurred. It is fitted to at most so many runs.
+EDGE_LENGTHS = (0.7, 2.0, 6.0)
+EDGE_BLUR = 1e-5
+EP_SWEEPS = 25
+CLASSIFIED_RUNS = 300
+# Beside an edge, the risky side always promises more. So a run must have this chance of running,
+# if any has. One in so many may look beyond, at a lower chance.
+SAFE = 0.8
+BOLD = 0.1
+BOLD_EVERY = 3

@@ -1,5 +1,6 @@
 """Sobol indices of a fitted model, with the model's own uncertainty."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -7,9 +8,13 @@ from scipy import stats
 from sklearn.utils import Bunch
 
 from .._blocks import row_blocks
+from .._data.cells import read_cells
+from .._data.scale import varies
 from .._parameters import check_confidence, seed_of
-from .._space import table_at
+from .._space.axes import is_fixed, table_at
+from .._space.region import Region
 from .._surrogate import Surrogate
+from ._factors import factors_of
 
 # The prediction's indices are averaged over independent designs, whose scatter gives their error.
 DESIGNS = 16
@@ -23,7 +28,12 @@ MOST_CELLS = 3e7  # Of draws that are held at once.
 
 
 def sobol_indices(
-    model: Any, bounds: Any = None, *, confidence: float = 0.95, random_state: Any = None
+    model: Any,
+    bounds: Any = None,
+    *,
+    constraints: Any = None,
+    confidence: float = 0.95,
+    random_state: Any = None,
 ) -> Bunch:
     """Split each target's variance among the inputs, which are taken to be independent.
 
@@ -38,6 +48,9 @@ def sobol_indices(
         For each input, in order or by name: ``(low, high)``, a list of equally likely levels, or
         a scipy distribution. Inputs that are left out span their training range, which a Pipeline
         keeps only if its steps can be undone.
+    constraints : list, default=None
+        As for `suggest`, so None keeps the runs' constant sums. Inputs that constraints tie cannot
+        vary apart. They count as one, and each has the indices of all of them together.
     confidence : float, default=0.95
         Of the intervals. They have the error of the model and that of the integration.
     random_state : int, RandomState or None, default=None
@@ -48,20 +61,27 @@ def sobol_indices(
     result : Bunch
         `first_order` and `total_order` of the prediction, as (n_outputs, n_features), without the
         first axis if y was 1-D. `first_order_interval` and `total_order_interval`, each
-        ``(lower, upper)``. Also `feature_names` and `target_names`.
+        ``(lower, upper)``. Also `feature_names`, `target_names`, and `tied`: a list of names for
+        each set of inputs that counted as one.
     """
     check_confidence(confidence)
     surrogate, seed = Surrogate(model), seed_of(random_state)
     axes, rng = surrogate.axes(bounds, training_by_default=True), np.random.default_rng(seed)
+    region = Region(axes, surrogate.names, surrogate.constraints(constraints))
+    factor = factors_of(region, np.random.default_rng(seed))
+    if len(factor) > 1 and not factor.any():
+        raise region.constraints.refusal(
+            "No input can vary alone, so none has an index: all are tied by"
+        )
     by_design = []
     for _ in range(DESIGNS):
-        read = surrogate.read(table_at(axes, _design(len(axes), POINTS, rng)))
+        read = surrogate.read(table_at(axes, _design(region, factor, POINTS, rng)))
         by_design.append(_indices(surrogate.predict(read), POINTS))
     indices, error = np.mean(by_design, axis=0), np.std(by_design, axis=0, ddof=1) / DESIGNS**0.5
 
     deviations, targets = [], list(range(len(surrogate.target_names)))
     points = POINTS if len(targets) <= FEW_TARGETS else FIELD_POINTS
-    read = surrogate.read(table_at(axes, _design(len(axes), points, rng)))
+    read = surrogate.read(table_at(axes, _design(region, factor, points, rng)))
     centre = _indices(surrogate.predict(read), points)
     for chosen in row_blocks(len(targets), max(int(MOST_CELLS / DRAWS / len(read)), 1)):
         draws = surrogate.draws(read, targets[chosen], DRAWS, seed)
@@ -73,14 +93,32 @@ def sobol_indices(
     reach = np.quantile(np.abs(errors), confidence, axis=-1)
 
     def shaped(table: np.ndarray) -> np.ndarray:
-        table = np.clip(table, 0, 1).T
+        table = np.clip(table[factor], 0, 1).T
         return table[0] if surrogate.regressor.y_train_.ndim == 1 else table
 
     result = Bunch(feature_names=surrogate.names, target_names=surrogate.target_names)
+    members = [list(compress(surrogate.names, factor == each)) for each in np.unique(factor)]
+    result["tied"] = [names for names in members if len(names) > 1]
+    # An input that the runs never varied may have any share, and leave the others none.
+    unknown = np.bincount(factor, _never_varied(surrogate, axes))[:, None] > 0
     for name, index, half in zip(("first_order", "total_order"), indices, reach, strict=True):
-        result[name] = shaped(index)
-        result[f"{name}_interval"] = shaped(index - half), shaped(index + half)
+        lower, upper = (index - half) * ~unknown.any(), np.where(unknown, 1, index + half)
+        result[name], result[f"{name}_interval"] = shaped(index), (shaped(lower), shaped(upper))
     return result
+
+
+def _never_varied(surrogate: Surrogate, axes: list) -> np.ndarray:
+    """The inputs that had one value in all runs, and are given several."""
+    runs, free = surrogate.own_runs, ~np.array(list(map(is_fixed, axes)))
+    if runs is None or not len(runs):
+        return np.zeros(len(axes), dtype=bool)
+    cells = [
+        read_cells(column, "A run") for column in runs[surrogate.regressor._model.runs.fitted].T
+    ]
+    return free & [
+        len(set(each.objects()) - {None}) < 2 if each.is_text() else not varies(each.numbers())
+        for each in cells
+    ]
 
 
 def _unpredicted(regressor: Any) -> np.ndarray:
@@ -103,10 +141,15 @@ def _unpredicted(regressor: Any) -> np.ndarray:
         return np.clip(np.nan_to_num((missed - scatter**2) / variance), 0, 1)
 
 
-def _design(n_inputs: int, points: int, rng: np.random.Generator) -> np.ndarray:
-    """Saltelli's rows: A, B, and for each input A with that column from B."""
-    A, B = np.hsplit(stats.qmc.Sobol(2 * n_inputs, seed=rng).random(points), 2)
-    return np.vstack([A, B, *(np.where(column, B, A) for column in np.eye(n_inputs, dtype=bool))])
+def _design(
+    region: Region, factor: np.ndarray, points: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Saltelli's rows: A, B, and for each factor A with its columns from B."""
+    if region.constraints.labels:
+        A, B = np.split(rng.permutation(region.draw(2 * points, rng)), 2)
+    else:
+        A, B = np.hsplit(stats.qmc.Sobol(2 * len(factor), seed=rng).random(points), 2)
+    return np.vstack([A, B, *(np.where(factor == each, B, A) for each in np.unique(factor))])
 
 
 def _indices(values: np.ndarray, points: int) -> np.ndarray:

@@ -11,7 +11,7 @@ from .._extras import import_extra
 from .._lookup import find_fitted
 from .._parameters import position
 from .._regressor import BayesianRegularizedMLPRegressor
-from .._space import as_rows
+from .._space.axes import as_rows
 from ._common import new_axes
 from ._sweep import axis_values, column_of, is_present, on_slice, sweep
 

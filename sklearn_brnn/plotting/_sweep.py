@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from .._data.cells import DATE, Cells, from_days, read_cells
-from .._data.frames import columns_of, is_frame, library_of, make_frame
+from .._data.frames import columns_of, is_frame, library_of, make_frame, values_of
+from .._space.axes import as_rows
+from .._space.constraints import constant_sums
 
 POINTS = 200
 BLANK = "(blank)"
@@ -47,6 +49,11 @@ def _typical(cells: Cells, categorical: bool) -> Any:
     return from_days(middle, cells.kind, cells.zone).item()
 
 
+def _share(mean: float, means: np.ndarray) -> float:
+    """Parts that are coded about zero have no proportions, and share alike."""
+    return mean / means.sum() if (means > 0).all() else 1 / len(means)
+
+
 def sweep(
     tables: list, column: int, categorical: np.ndarray, blank_level: bool
 ) -> tuple[np.ndarray, Any]:
@@ -64,11 +71,22 @@ def sweep(
 
 
 def on_slice(table: Any, column: int, values: list, categorical: np.ndarray) -> Any:
-    """Rows of the table's type with these values in one column, and typical ones in the others."""
+    """Rows of the table's type with these values in one column, and typical ones in the others.
+
+    The parts of a constant sum share what the column leaves of it, in their typical proportions.
+    """
     columns = [
         values if j == column else [_typical(read_cells(each, "X"), categorical[j])] * len(values)
         for j, each in enumerate(columns_of(table))
     ]
+    rows = as_rows(list(map(values_of, columns_of(table))))
+    sums = constant_sums(rows, categorical, range(len(columns)), list)
+    for parts, total in zip(sums.matrix > 0, sums.low, strict=True):
+        left = total - np.array(values if parts[column] else [0] * len(values), dtype=float)
+        others = np.flatnonzero(parts & (np.arange(len(parts)) != column)).tolist()
+        means = np.array([np.nanmean(column_of(table, j).numbers()) for j in others])
+        for j, mean in zip(others, means, strict=True):
+            columns[j] = (mean + (left - means.sum()) * _share(mean, means)).tolist()
     if is_frame(table):
         cells = [np.fromiter(each, dtype=object) for each in columns]
         return make_frame(table.columns, cells, library_of(table))

@@ -14,6 +14,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from sklearn_brnn import load, save
 from sklearn_brnn.design import suggest
+from sklearn_brnn.inspection import sobol_indices
 
 from ..helpers import default, lab_table, wave
 
@@ -208,6 +209,6 @@ def test_errors_name_their_cause(options, cause):
 
 def test_bounds_must_suit_their_columns():
     with pytest.raises(ValueError, match="'alloy' has 'gold'"):
-        ask(lab(), [(0, 1), ["gold"], True, lab().bounds_[3]])
+        sobol_indices(lab(), [(0, 1), ["gold"], True, lab().bounds_[3]])
     with pytest.raises(ValueError, match="'day'"):
         ask(lab(), [*lab().bounds_[:3], (0, 1)])

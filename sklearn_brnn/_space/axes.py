@@ -1,13 +1,14 @@
-"""The inputs that a user allows, as a map from the unit cube."""
+"""Each input's allowed values, as a map from the unit interval."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._data.cells import CATEGORY, NUMBER, Cells, from_days, read_cells
-from ._data.levels import positions
-from ._parameters import position
+from .._data.cells import CATEGORY, NUMBER, Cells, from_days, read_cells
+from .._data.levels import positions
+from .._parameters import position
 
 
 class Range(NamedTuple):
@@ -85,8 +86,11 @@ def by_input(bounds: Any, names: Sequence[str]) -> list:
     return list(bounds)
 
 
-def read_axis(entry: Any, name: str, known_levels: list | None) -> Any:
-    """Two numbers are a range, unless the input is a category. Other lists are levels."""
+def read_axis(entry: Any, name: str, known_levels: list | None, *, untried: bool = False) -> Any:
+    """Two numbers are a range, unless they are a set or the input is a category.
+
+    Other lists are levels. Those that a model does not know are refused, unless `untried` may be.
+    """
     label = f"bounds for {name!r}"
     if entry is None:
         raise ValueError(f"bounds has no entry for {name!r}.")
@@ -95,28 +99,49 @@ def read_axis(entry: Any, name: str, known_levels: list | None) -> Any:
             raise ValueError(f"{label} must be some of its levels {known_levels}. Got {entry!r}.")
         return Distribution(quantile)
     given = [entry] if isinstance(entry, str) or not hasattr(entry, "__len__") else list(entry)
-    given = sorted(given, key=str) if isinstance(entry, set) else given
+    if is_set := isinstance(entry, Set):
+        given.sort(
+            key=lambda value: value if all(isinstance(v, Real) for v in entry) else str(value)
+        )
     cells = _cells(given, label)
     if not given or (None in cells.objects() and None not in (known_levels or [])):
         raise ValueError(f"{label} must be (low, high) or a list of levels. Got {entry!r}.")
     if known_levels is not None:
         places = Levels(known_levels).unit(cells)
-        if np.isnan(places).any():
+        unknown = [level for level, place in zip(given, places, strict=True) if np.isnan(place)]
+        if unknown and not untried:
             raise ValueError(
-                f"{label} has {given[np.isnan(places).argmax()]!r}, but the model knows only the "
-                f"levels {known_levels}."
+                f"{label} has {unknown[0]!r}, but the model knows only the levels {known_levels}."
             )
-        return Levels(Levels(known_levels).values(np.unique(places)).tolist())
+        known = Levels(known_levels).values(np.unique(places[~np.isnan(places)])).tolist()
+        return Levels(known + list(dict.fromkeys(unknown)))
     if cells.is_text() or all(isinstance(each, bool | np.bool_) for each in given):
         return Levels(list(dict.fromkeys(given)))
     numbers = cells.numbers()
-    if not np.isfinite(numbers).all() or (len(given) == 2 and numbers[0] > numbers[1]):
+    if not np.isfinite(numbers).all() or (
+        len(given) == 2 and numbers[0] > numbers[1] and not is_set
+    ):
         raise ValueError(f"{label} must be finite, with low before high. Got {entry!r}.")
-    if len(given) > 2:
+    if len(given) > 2 or is_set:
         return Levels(list(dict.fromkeys(given)))
     return Range(
         numbers[0], numbers[-1], NUMBER if cells.kind == CATEGORY else cells.kind, cells.zone
     )
+
+
+def is_fixed(axis: Any) -> bool:
+    if isinstance(axis, Levels):
+        return len(axis.levels) == 1
+    return not isinstance(axis, Distribution) and axis.low == axis.high
+
+
+def on_levels(axes: Sequence, unit: np.ndarray) -> np.ndarray:
+    """Within the unit cube, with one point for all that give the same row."""
+    unit = np.where(list(map(is_fixed, axes)), 0.5, np.clip(unit, 0, 1))
+    for own, axis in zip(unit.T, axes, strict=True):
+        if isinstance(axis, Levels):
+            own[:] = (axis.place(own) + 0.5) / len(axis.levels)
+    return unit
 
 
 def table_at(axes: Sequence, unit: np.ndarray) -> np.ndarray:
