@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from sklearn_brnn.design import initial_design, suggest
 
+from .accuracy import FLOORS
 from .design import hypercube
 from .peers import brnn
 from .problems import SET_ASIDE, simulator
@@ -132,6 +133,7 @@ def evaluate(part: str, problem: str, seed: int, method: str) -> list[dict]:
 def tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
     parts = dict(list(results.groupby("part")))
     errors = pd.concat([parts["box"], parts["mixture"]])
+    errors["value"] = errors["value"].clip(lower=FLOORS["exact"])
     errors["ours"] = errors["method"] == "ours"
     means = errors.pivot_table("value", ["part", "problem"], "ours", gmean)
     ratios, first = means[True] / means[False], {}
