@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.optimize import nnls
 
-from .._data.cells import NUMBER, read_cells
+from .._data.cells import CATEGORY, NUMBER, read_cells
 from .._data.scale import varies
 from .._parameters import ends_of, position
 from . import tuning
@@ -120,7 +120,7 @@ def constant_sums(
     for numbers, column in zip(table.T, runs.T, strict=True):
         if (cells := read_cells(column, "A run")).kind == NUMBER:
             numbers[:] = cells.values
-        elif all(isinstance(cell, Real | None) for cell in cells.values):
+        elif cells.kind == CATEGORY and all(isinstance(cell, Real | None) for cell in cells.values):
             numbers[:] = cells.numbers()
     columns = (
         np.flatnonzero(varies(table) & ~np.asarray(categorical))

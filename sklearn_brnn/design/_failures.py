@@ -15,7 +15,7 @@ from scipy.special import ndtr, softmax
 from scipy.stats import norm
 
 from .._blocks import by_blocks
-from .._data.reading import read_table
+from .._data.reading import input_names, read_table
 from .._data.training import thinned
 from .._kernel.terms import PROFILES
 from .._regressor import BayesianRegularizedMLPRegressor
@@ -91,8 +91,14 @@ def chance_of_running(regressor: BayesianRegularizedMLPRegressor) -> Callable:
     classifiers = [classify(Z, failed, *each) for each in settings]
     shares = softmax([each.score for each in classifiers])
 
-    def chance(read: np.ndarray) -> np.ndarray:
-        Z = scaled(columns.encode(read_table(read, "X", list(columns.kinds))))
+    def average(Z: np.ndarray) -> np.ndarray:
         return shares @ [by_blocks(each.chance, Z) for each in classifiers]
+
+    # Over that of the safest run, so that some rows are safe even if no place is sure.
+    best = average(Z).max()
+
+    def chance(read: np.ndarray) -> np.ndarray:
+        encoded = columns.encode(read_table(read, "X", input_names(regressor)))
+        return np.minimum(average(scaled(encoded)) / best, 1)
 
     return chance

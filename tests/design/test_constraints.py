@@ -204,6 +204,13 @@ def test_constant_sums_are_found_among_other_columns(n, digits):
     assert not constant_sums(rng.random((n, 6)), False, list("abcdef"), list).labels
 
 
+def test_a_date_is_no_part_of_a_sum():
+    left = np.arange(8.0)
+    frame = pd.DataFrame({"day": np.datetime64("2024-03-01") - left.astype("m8[D]"), "left": left})
+    model = quick().fit(frame, np.sin(left))
+    assert len(suggest(model, model.bounds_, 2, random_state=0)) == 2
+
+
 def mixtures():
     rng = np.random.default_rng(0)
     X = np.column_stack([rng.dirichlet([1] * 3, 25), rng.random(25)])
