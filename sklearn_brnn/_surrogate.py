@@ -153,7 +153,7 @@ class Surrogate:
                     before, after = (axis.unit(read_cells(each, "A run")) for each in both)
                     if not np.allclose(before, after, atol=ROUND_TRIP_TOLERANCE):
                         raise unknown
-        except ValueError:
+        except Exception:  # A user's own step may raise anything on rows that were undone wrongly.
             raise unknown from None
         return bounds
 
