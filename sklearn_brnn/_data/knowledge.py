@@ -9,7 +9,7 @@ from .._blocks import dense
 from .cells import read_cells
 from .columns import Columns
 from .frames import as_table, columns_of, is_frame, values_of
-from .reading import given_names, input_names
+from .reading import given_names, input_names, read_table
 
 
 class Known(NamedTuple):
@@ -54,13 +54,11 @@ def read_gradients(
             f"gradients has shape {table.shape}; expected {expected}, as from predict_gradient(X). "
             "Use NaN for a slope that is unknown."
         )
-    if is_frame(table):
-        table = table[names] if set(table.columns) == set(given_names(estimator)) else table
-        parts = columns_of(table)
-    else:
-        parts = columns_of(table.reshape(-1, len(names)))
-    pairs = zip(parts, names, strict=True)
-    slopes = [read_cells(part, f"Column {name!r} of gradients").numbers() for part, name in pairs]
+    if not is_frame(table):
+        table = table.reshape(-1, len(names))
+    elif set(table.columns) == set(given_names(estimator)):
+        table = table[names]
+    slopes = [cells.numbers() for cells in read_table(table, "gradients", names)]
     stacked = np.stack(slopes, axis=1).reshape(y_shape[0], -1, len(names))
     for bad, problem in [
         (np.isinf(stacked), "contains infinity"),

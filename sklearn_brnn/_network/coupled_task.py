@@ -38,7 +38,7 @@ class CoupledTask(Task):
         data, (_, _, row_weights, before) = self.data, old.precisions
         offsets, left = old.offsets(point.residuals)
         squares, n = row_weights * left**2, data.n_sites
-        new = self._from_squares(point, squares[..., :n], old.precisions, complexity, caution, held)
+        new = super().reestimate(point, old, complexity, caution, held)
 
         gamma, leverage = np.asarray(complexity.parts).swapaxes(0, 1)
         tau2 = old.group_variance[..., 0]

@@ -158,7 +158,9 @@ class Trace:
             start += units * columns
         return products
 
-    def jacobian(self, output: int, scale: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+    def jacobian(
+        self, output: int, scale: np.ndarray | None = None, dtype: type = np.float64
+    ) -> np.ndarray:
         """Of one output by `weights_of_output`, times a scale per row."""
         return self.outer_products(self.sensitivities(output, scale), dtype)
 

@@ -87,30 +87,19 @@ class Task:
         held: np.ndarray,
     ) -> Precisions:
         """New precisions, except that `held` restarts keep their alpha and beta."""
-        before = old.precisions.row_weights
-        squares = before * point.residuals**2
-        new = self._from_squares(point, squares, old.precisions, complexity, caution, held)
-        leverage = complexity.output_gamma.sum(axis=1, keepdims=True) / self.data.n_rows
-        return new._replace(
-            row_weights=self.likelihood.row_weights(point, new.beta, before, leverage)
-        )
-
-    def _from_squares(
-        self,
-        point: Point,
-        squares: np.ndarray,
-        old: Precisions,
-        complexity: Complexity,
-        caution: np.ndarray,
-        held: np.ndarray,
-    ) -> Precisions:
-        beta = self._beta(self.pool_noise(squares.sum(axis=2)), self.noise_dof(old, complexity))
+        before = old.precisions
+        squares = (before.row_weights * old.unshared(point.residuals) ** 2)[
+            ..., : self.data.n_sites
+        ]
+        beta = self._beta(self.pool_noise(squares.sum(axis=2)), self.noise_dof(before, complexity))
         gamma = complexity.column_gamma
         if self.data.signs is not None:  # The barrier holds a weight out as far as data would.
             gamma = gamma + tuning.BARRIER * self.network.sum_by_column(abs(self.data.signs)[None])
         alpha = self.prior.estimate(point.weights, gamma, beta, caution)
-        alpha[held], beta[held] = old.alpha[held], old.beta[held]
-        return old._replace(alpha=alpha, beta=beta)
+        alpha[held], beta[held] = before.alpha[held], before.beta[held]
+        leverage = complexity.output_gamma.sum(axis=1, keepdims=True) / self.data.n_rows
+        row_weights = self.likelihood.row_weights(point, beta, before.row_weights, leverage)
+        return before._replace(alpha=alpha, beta=beta, row_weights=row_weights)
 
     def log_evidence(self, curvature: Curvature, complexity: Complexity) -> np.ndarray:
         """Laplace's approximation to the log density of the scaled targets.

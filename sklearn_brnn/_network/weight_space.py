@@ -22,14 +22,14 @@ class WeightPosterior(NamedTuple):
         variances = []
         for output in range(network.n_outputs):
             reach = network.weights_of_output(output)
-            jacobian = trace.outer_products(trace.sensitivities(output))[0]
+            jacobian = trace.jacobian(output)[0]
             spread = self.covariance[reach][:, reach] @ jacobian
             variances.append(np.einsum("pn,pn->n", jacobian, spread))
         return np.maximum(variances, 0)
 
     def between(self, first: Trace, second: Trace, output: int) -> np.ndarray:
         reach = first.network.weights_of_output(output)
-        a, b = (trace.outer_products(trace.sensitivities(output))[0] for trace in (first, second))
+        a, b = (trace.jacobian(output)[0] for trace in (first, second))
         return a.T @ (self.covariance[reach][:, reach] @ b)
 
 

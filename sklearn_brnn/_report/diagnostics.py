@@ -82,26 +82,33 @@ def diagnose(
     return diagnostics, Runs(given.X, given.Y, used, intervals)
 
 
+def _own_std(predictive: Predictive, fitted: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """By site, from a variance of the scaled targets to a spread in their own units."""
+    targets = predictive.scales.targets
+    std = targets.undo_slope(predictive.expanded(fitted) + predictive.shift)
+    std[:, targets.used] *= np.sqrt(variance)
+    return std
+
+
+def _over_readings(rows: Observations, by_row: np.ndarray) -> np.ndarray:
+    return _rms(np.where(np.isnan(rows.Y), np.nan, by_row), rows.counts)
+
+
 def _noise_std(
     predictive: Predictive, rows: Observations, fitted: np.ndarray, noise: np.ndarray
 ) -> np.ndarray:
-    targets = predictive.scales.targets
     noise = predictive.basis.noise(noise) if predictive.basis else noise
-    inferred = targets.undo_slope(predictive.expanded(fitted) + predictive.shift)
-    inferred[:, targets.used] *= np.sqrt(noise)
-    by_row = np.hypot(inferred[rows.site], predictive.noise.stated) / np.sqrt(rows.reading_weights)
-    return _rms(np.where(np.isnan(rows.Y), np.nan, by_row), rows.counts)
+    std = np.hypot(_own_std(predictive, fitted, noise)[rows.site], predictive.noise.stated)
+    return _over_readings(rows, std / np.sqrt(rows.reading_weights))
 
 
 def _group_std(
     predictive: Predictive, rows: Observations, fitted: np.ndarray, held_out: HeldOut
 ) -> np.ndarray:
-    targets = predictive.scales.targets
     if rows.group is None:
-        return np.zeros(len(targets.used))
-    std = targets.undo_slope(predictive.expanded(fitted) + predictive.shift)
-    std[:, targets.used] *= np.sqrt(predictive.of_targets(held_out.group_variance))
-    return _rms(np.where(np.isnan(rows.Y), np.nan, std[rows.site]), rows.counts)
+        return np.zeros(rows.Y.shape[1])
+    variance = predictive.of_targets(held_out.group_variance)
+    return _over_readings(rows, _own_std(predictive, fitted, variance)[rows.site])
 
 
 def _loo_interval(

@@ -34,7 +34,7 @@ class Polytope:
         room = self.h - self.G @ self.centre
         _, sizes, axes = np.linalg.svd(self.G @ self.plane / room[:, None], full_matrices=False)
         shape = axes / sizes[:, None] @ self.plane.T
-        for _ in range(tuning.LEAST_STEPS + tuning.MIXING * dimensions**2):
+        for _ in range(tuning.LEAST_STEPS + dimensions**2):
             directions = rng.standard_normal((count, dimensions)) @ shape
             rates = directions @ self.G.T / np.maximum(self.h - points @ self.G.T, 1e-300)
             points += (

@@ -11,8 +11,7 @@ MOST_SUMMED = 100
 # this far inside a face, so that rounding cannot take them across.
 FLAT = 1e-7
 INSIDE = 1e-12
-# Steps of hit-and-run, for each squared dimension and at least.
-MIXING = 1
+# Steps of hit-and-run, beside one for each squared dimension.
 LEAST_STEPS = 30
 
 # Rows that are tried against a rule before it counts as impossible, and how many at a time.

@@ -19,6 +19,7 @@ from .._data.reading import input_names, read_table
 from .._data.training import thinned
 from .._kernel.terms import PROFILES
 from .._regressor import BayesianRegularizedMLPRegressor
+from .._selection.scales import requested_warps
 from . import tuning
 
 
@@ -68,13 +69,13 @@ def chance_of_running(regressor: BayesianRegularizedMLPRegressor) -> Callable:
     runs, columns = regressor._model.runs, regressor._model.predictive.columns
     if not runs.failed.any():
         return lambda read: np.ones(len(read))
-    logged = regressor.log_inputs_ & (np.fmin.reduce(runs.X) > 0)
-    least = np.fmin.reduce(runs.X)[logged]
+    logarithms = requested_warps(runs.X, logged=True)
 
     def features(encoded: np.ndarray) -> np.ndarray:
         """Not the members' own, which lack a level or an input that only failed runs have."""
         encoded = encoded.copy()
-        encoded[:, logged] = np.log(np.maximum(encoded[:, logged], least / 100))
+        for column in np.flatnonzero(regressor.log_inputs_):
+            encoded[:, column] = logarithms[column].forward(encoded[:, column])
         return columns.features(encoded)
 
     table = np.ma.masked_invalid(features(runs.X))
