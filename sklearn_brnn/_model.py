@@ -17,6 +17,7 @@ from ._options import NetworkOptions
 from ._posterior.joint import Joint, joint_of
 from ._posterior.predictive import Predictive
 from ._posterior.tuning import REFERENCE_SITES
+from ._report.correlation import Correlation, find_correlation
 from ._report.diagnostics import Diagnostics
 from ._report.runs import Runs, Support, find_support
 
@@ -91,6 +92,10 @@ class FittedModel:
         X = self.runs.X[self.runs.fitted]
         sites = self.predictive.located(X[np.lexsort(X.T)][thinned(len(X), REFERENCE_SITES)])
         return joint_of(self.predictive, sites, self.diagnostics.importances)
+
+    @cached_property
+    def correlation(self) -> Correlation:
+        return find_correlation(self.predictive, self.runs, self.diagnostics.loo_predictions)
 
     @cached_property
     def support(self) -> Support:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ._blocks import dense
-from ._data.cells import DATE, from_days, read_cells
+from ._blocks import by_blocks, dense
+from ._data.cells import DATE, NUMBER, from_days, read_cells
 from ._data.frames import (
     as_own_table,
     as_table,
@@ -17,15 +17,20 @@ from ._data.frames import (
     values_of,
 )
 from ._data.reading import given_names, input_names
+from ._data.scale import varies
 from ._lookup import find_fitted
+from ._posterior.likelihood import Likelihood
+from ._posterior.marginal import RowDraws
 from ._regressor import BayesianRegularizedMLPRegressor
-from ._space.axes import Levels, Range, as_rows, by_input, read_axis, table_at
+from ._space.axes import Decades, Levels, Range, as_rows, by_input, read_axis, table_at
 from ._space.constraints import Constraints, constant_sums, read_constraints
 
 # Rows that are sent through a pipeline's steps and back, and the share of an input's range within
 # which they must return. Single precision and interpolated quantiles lose that much.
 ROUND_TRIPS = 32
 ROUND_TRIP_TOLERANCE = 1e-3
+# A logged input is searched by its logarithm if its bounds are further apart than this ratio.
+WIDE_RATIO = 100.0
 
 
 class Surrogate:
@@ -37,7 +42,8 @@ class Surrogate:
         self.first = self.steps[0] if self.steps else self.regressor
         self.names = input_names(self.first)
         self.target_names = self.regressor.target_names_
-        self._columns = self.regressor._model.predictive.columns
+        self.predictive = self.regressor._model.predictive
+        self._columns = self.predictive.columns
         self._library = self._columns.library
 
     def labelled(self, rows: np.ndarray) -> Any:
@@ -76,6 +82,20 @@ class Surrogate:
         """As (rows, targets)."""
         return self.regressor.predict(self._labelled(read, self.regressor)).reshape(len(read), -1)
 
+    def moments(self, read: np.ndarray) -> np.ndarray:
+        inputs = self.regressor._checked(self._labelled(read, self.regressor))
+        return by_blocks(self.predictive.moments, inputs)
+
+    def row_draws(self, targets: list[int], count: int, seed: int) -> RowDraws:
+        matrix = self.regressor._model.correlation.matrix
+        return RowDraws(self.predictive, matrix, targets, count, seed)
+
+    def likelihood(self, measured: np.ndarray, noise_std: np.ndarray) -> Likelihood:
+        correlation = self.regressor._model.correlation
+        measured = correlation.thinned(measured)
+        inflation = correlation.along_slopes(self.predictive, ~np.isnan(measured))
+        return Likelihood(self.predictive, correlation.matrix, inflation, measured, noise_std)
+
     def draws(
         self, read: np.ndarray, targets: list[int], count: int, seed: int, *, noisy: bool = False
     ) -> np.ndarray:
@@ -107,6 +127,45 @@ class Surrogate:
         zone = None if self.steps else self._columns.zones[column]
         is_date = isinstance(axis, Range) and axis.kind == DATE
         return axis._replace(zone=zone) if zone and is_date else axis
+
+    def searched(self, axes: list, constraints: Constraints) -> list:
+        """Even steps would all but skip the lower decades of an input that the model logs."""
+        axes = axes.copy()
+        for j in (
+            [] if self.steps else np.flatnonzero(self.regressor.log_inputs_ & ~constraints.tied)
+        ):
+            is_number = isinstance(axis := axes[j], Range) and axis.kind == NUMBER
+            if is_number and 0 < WIDE_RATIO * axis.low < axis.high:
+                axes[j] = Decades(axis.low, axis.high)
+        return axes
+
+    @cached_property
+    def never_varied(self) -> dict[int, Any]:
+        """By column, the one value that an input had in all runs, or None if it had none."""
+        if self.own_runs is None or not len(self.own_runs):
+            return {}
+        found = {}
+        for column, values in enumerate(self.own_runs[self.regressor._model.runs.fitted].T):
+            cells = read_cells(values, "A run")
+            seen = [v for v, cell in zip(values, cells.objects(), strict=True) if cell is not None]
+            if len(set(seen)) < 2 if cells.is_text() else not varies(cells.numbers()):
+                found[column] = seen[0] if seen else None
+        return found
+
+    def held(self, axes: list) -> list:
+        """With the inputs that never varied at their values. At any others, nothing is known."""
+        axes = axes.copy()
+        for column, value in self.never_varied.items():
+            if value is None:
+                continue
+            place = axes[column].unit(read_cells(np.array([value]), "A run"))[0]
+            if not abs(place - 0.5) <= 0.5 + ROUND_TRIP_TOLERANCE:
+                raise ValueError(
+                    f"{self.names[column]!r} was {value} in all runs, so its effect is unknown at "
+                    "any other value. Allow that one, or vary it in some runs first."
+                )
+            axes[column] = self.axis(value, column)
+        return axes
 
     @cached_property
     def own_runs(self) -> np.ndarray | None:

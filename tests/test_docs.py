@@ -37,6 +37,18 @@ def test_the_engineer_finds_the_lightest_beam():
     assert "subroutine beam" in Path("beam.f90").read_text("utf-8")
 
 
+def test_the_formulator_finds_a_cheap_recipe_that_passes():
+    example = runpy.run_path(str(ROOT / "docs/examples/formulation.py"))
+    runs, answer = example["runs"], example["answer"]
+    assert_allclose(runs[["resin", "hardener", "filler"]].sum(axis=1), 100)
+    assert 0 < runs["cost"].isna().sum() <= 8
+    truth = example["true_responses"](answer.X).iloc[0]
+    assert truth["hardness"] > 71
+    assert truth["viscosity"] < 880
+    assert truth["cost"] < 1.03 * 5.9  # The least with such margins.
+    assert ((answer.lower < truth.to_numpy()) & (truth.to_numpy() < answer.upper))[0, ::2].all()
+
+
 def test_coarse_runs_cut_the_error_of_the_fine_ones():
     alone, together = runpy.run_path(str(ROOT / "docs/examples/two_fidelities.py"))[
         "errors"

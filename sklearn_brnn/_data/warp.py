@@ -37,6 +37,10 @@ class Warp:
         """Values to fit in place of undefined targets, given their warped predictions."""
         return self.inverse(predicted)
 
+    def censored(self) -> tuple[int, np.ndarray]:
+        """The side on which undefined values lie, and the value from which they do."""
+        raise NotImplementedError
+
     def shortfall(self, values: np.ndarray) -> np.ndarray:
         """How much further out an input lies than `forward` shows, with its sign."""
         return np.zeros_like(values)

@@ -139,8 +139,8 @@ class Joint:
             centre, _, stated = predictive.distribution(moments, weight if with_noise else np.inf)
             block[:, used] = errors
             block[:] = centre[:, chosen, None] + spread * block
+            predictive.unwarp(block, chosen)
             for own, k in zip(block.swapaxes(0, 1), chosen.tolist(), strict=True):
-                own[:] = targets.warps[k].inverse(own)
                 if with_noise and stated[0, k]:
                     own += stream(STATED, k, rows.start).normal(0, stated[0, k], own.shape[::-1]).T
         return np.clip(draws, *predictive.bounds[:, chosen, None], out=draws)

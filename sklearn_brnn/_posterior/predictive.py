@@ -75,6 +75,13 @@ class Predictive:
     def bounded(self, table: np.ndarray) -> np.ndarray:
         return np.minimum(np.maximum(table, self.bounds[0]), self.bounds[1])
 
+    def unwarp(self, draws: np.ndarray, chosen: Any) -> None:
+        """In place, as (rows, chosen targets, draws)."""
+        warps = dict(self.scales.targets.warped)
+        for own, k in zip(draws.swapaxes(0, 1), chosen, strict=True):
+            if k in warps:
+                own[:] = warps[k].inverse(own)
+
     def complete_mean(self, Z: np.ndarray) -> np.ndarray:
         return self.point(self.committee.mean(Z))
 

@@ -29,3 +29,11 @@ ROUNDING_MARGIN = 100.0
 # Waves that carry the rest, and their length in standard deviations of the inputs that matter.
 WAVES = 128
 WAVE_LENGTH = 0.7
+
+# A likelihood is summed over factors on a Gaussian error: the least, the most, and how many.
+# The least is 1, or a close fit along some axes would vouch for the others.
+TAIL_FACTORS = (1.0, 64.0, 49)
+# A logged target's reading is compared as a logarithm if its noise is less than this share of it.
+CLEAR_READING = 0.2
+# In the target's standard deviations. Without any noise, a likelihood would be all rounding.
+LEAST_NOISE = 1e-6

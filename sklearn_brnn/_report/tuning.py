@@ -25,3 +25,8 @@ SAME_VALUE = 1e-6
 
 # Names in one line or table of the summary.
 MOST_LISTED = 12
+
+# Runs from which the correlation of the targets' errors is taken.
+CORRELATED_RUNS = 500
+# As many of a measurement's targets are read as there are such runs, within these ends.
+READINGS = (12, 48)

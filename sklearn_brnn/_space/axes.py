@@ -73,14 +73,14 @@ def _cells(values: Sequence, label: str) -> Cells:
     return read_cells(np.fromiter(values, dtype=object), label)
 
 
-def by_input(bounds: Any, names: Sequence[str]) -> list:
+def by_input(bounds: Any, names: Sequence[str], what: str = "bounds") -> list:
     """An entry for each input, from a sequence or a dict. None stands for one that a dict lacks."""
     if isinstance(bounds, Mapping):
-        entries = {position(key, names, "A key of bounds"): entry for key, entry in bounds.items()}
+        entries = {position(key, names, f"A key of {what}"): entry for key, entry in bounds.items()}
         return [entries.get(column) for column in range(len(names))]
     if isinstance(bounds, str) or not hasattr(bounds, "__len__") or len(bounds) != len(names):
         raise ValueError(
-            f"bounds must be a dict by name, or have an entry for each of the {len(names)} inputs "
+            f"{what} must be a dict by name, or have an entry for each of the {len(names)} inputs "
             f"{list(names)}. Got {bounds!r}."
         )
     return list(bounds)
@@ -133,6 +133,12 @@ def is_fixed(axis: Any) -> bool:
     if isinstance(axis, Levels):
         return len(axis.levels) == 1
     return not isinstance(axis, Distribution) and axis.low == axis.high
+
+
+def holds_numbers(axis: Any) -> bool:
+    if isinstance(axis, Levels):
+        return all(isinstance(level, Real) for level in axis.levels)
+    return isinstance(axis, Decades) or (isinstance(axis, Range) and axis.kind == NUMBER)
 
 
 def on_levels(axes: Sequence, unit: np.ndarray) -> np.ndarray:

@@ -1,15 +1,14 @@
 """The rows within bounds that meet the constraints, as points of the axes' unit cube."""
 
-from numbers import Real
+from typing import Any
 
 import numpy as np
 from scipy.linalg import block_diag
 from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.stats import qmc
 
-from .._data.cells import NUMBER
 from . import tuning
-from .axes import Levels, Range, table_at
+from .axes import Levels, holds_numbers, table_at
 from .constraints import Constraints
 from .polytope import Polytope, hold
 
@@ -147,12 +146,10 @@ class Region:
         return unit
 
 
-def _numbers_of(axis: object, name: str) -> np.ndarray:
+def _numbers_of(axis: Any, name: str) -> np.ndarray:
     """A range's ends, or the allowed numbers."""
-    if isinstance(axis, Range) and axis.kind == NUMBER:
-        return np.array([axis.low, axis.high])
-    if isinstance(axis, Levels) and all(isinstance(level, Real) for level in axis.levels):
-        return np.array(axis.levels, dtype=float)
+    if holds_numbers(axis):
+        return np.array(axis.levels if isinstance(axis, Levels) else axis[:2], dtype=float)
     raise ValueError(
         f"A linear constraint has {name!r}, whose bounds must then be a range or a set of numbers. "
         "For a category or a date, use a function of the rows."

@@ -1,6 +1,6 @@
 """What a further run is worth, from drawn functions, given the runs already in the batch."""
 
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -11,6 +11,9 @@ class Criterion(Protocol):
     def gains(self, chance: np.ndarray) -> np.ndarray:
         """For each row, given its chance of running."""
 
+    def may_be_close(self) -> np.ndarray | bool:
+        """The rows that are worth a run even close to another of the batch."""
+
     def take(self, row: int) -> None:
         """Count this row as run."""
 
@@ -20,55 +23,23 @@ def trimmed(draws: np.ndarray) -> np.ndarray:
     return np.clip(draws, ordered[..., [ends]], ordered[..., [-1 - ends]])
 
 
-class Aim(NamedTuple):
-    """Draws are (rows, targets, draws), and their first target is the one that is aimed at.
-
-    `limits` is (2, targets). `typical` and `spread` make the targets' units comparable.
-    """
-
-    limits: np.ndarray
-    typical: np.ndarray
-    spread: np.ndarray
-
-    def violation(self, draws: np.ndarray) -> np.ndarray:
-        low, high = self.limits[..., None]
-        excess = np.maximum(np.maximum(low - draws, draws - high), 0)
-        return (excess / self.spread[:, None]).sum(axis=1)
-
-    def merit(self, draws: np.ndarray, sign: int) -> np.ndarray:
-        """Positive within the limits, where it follows the target, and minus the violation beyond.
-
-        So while no run is feasible, getting closer to the limits is an improvement.
-        """
-        above_worst = tuning.WORST + sign * (draws[:, 0] - self.typical[0]) / self.spread[0]
-        # Where that is negative, it is bent so that it stays positive and keeps its order.
-        merit = np.where(above_worst > 1, above_worst, 1 / (2 - np.minimum(above_worst, 1)))
-        violation = self.violation(draws)
-        return np.where(violation > 0, -violation, merit)
-
-
-def likely(merits: np.ndarray) -> np.ndarray:
-    """The merit that each row probably reaches."""
-    rank = int(tuning.LIKELY * merits.shape[1])
-    return np.partition(merits, rank, axis=1)[:, rank]
-
-
 class Improvement:
     """The expected rise of the best merit. Each draw has its own best, so noise cannot mislead.
 
-    Its root is taken, or the heavy tails of a few draws would send every run to a far corner.
-    That rise is never largest at the predicted optimum itself. So with `cashes_in`, the first run
-    goes there, if it probably improves on the best.
+    Its root is taken, or the heavy tails of a few draws would send every run to a far corner. A
+    row that rises in no draw counts by how near it comes, so a search always has a way to go.
     """
 
-    def __init__(self, merits: np.ndarray, best: np.ndarray, *, cashes_in: bool) -> None:
-        self.merits, self.best, self.cashes_in = merits, best, cashes_in
+    def __init__(self, merits: np.ndarray, best: np.ndarray) -> None:
+        self.merits, self.best = merits, best
 
     def gains(self, chance: np.ndarray) -> np.ndarray:
-        rises, cashes_in, self.cashes_in = self.merits - self.best, self.cashes_in, False
-        if cashes_in and (safe := likely(rises) * (chance >= tuning.SAFE)).max() > 0:
-            return safe
-        return chance * np.sqrt(np.maximum(rises, 0)).mean(axis=1)
+        rises = self.merits - self.best
+        nearest = np.minimum(rises.max(axis=1), 0)
+        return chance * np.sqrt(np.maximum(rises, 0, out=rises), out=rises).mean(axis=1) + nearest
+
+    def may_be_close(self) -> np.ndarray:
+        return (self.merits > self.best + tuning.MATERIAL).mean(axis=1) >= tuning.HOPEFUL
 
     def take(self, row: int) -> None:
         self.best = np.maximum(self.best, self.merits[row])
@@ -91,6 +62,9 @@ class Learning:
     def gains(self, chance: np.ndarray) -> np.ndarray:
         removed = np.einsum("kij,kij,j->ki", self.covariance, self.covariance, self.weights)
         return chance * (removed / self._totals()).sum(axis=0)
+
+    def may_be_close(self) -> bool:
+        return False
 
     def take(self, row: int) -> None:
         for covariance, total in zip(self.covariance, self._totals()[:, row], strict=True):

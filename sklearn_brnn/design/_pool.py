@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from .._data.cells import NUMBER, read_cells
+from .._data.cells import read_cells
 from .._data.columns import describe_columns
-from .._space.axes import Decades, Distribution, Levels, Range, is_fixed, on_levels, table_at
+from .._space.axes import Distribution, Levels, is_fixed, on_levels, table_at
 from .._space.constraints import Constraints
 from .._space.region import Region
 from .._surrogate import Surrogate
@@ -35,31 +35,21 @@ def _encoded(rows: np.ndarray, named: np.ndarray) -> np.ndarray:
     return describe_columns(cells, named | text).encode(cells)
 
 
-def _searched(axis: Any, logged: bool) -> Any:
-    """Even steps would all but skip the lower decades of an input that the model logs."""
-    is_number = isinstance(axis, Range) and axis.kind == NUMBER
-    wide = is_number and 0 < tuning.WIDE_RATIO * axis.low < axis.high
-    return Decades(axis.low, axis.high) if logged and wide else axis
-
-
 class Space:
     """The allowed inputs of a model, and the runs that are made or pending."""
 
     def __init__(
-        self, surrogate: Surrogate, axes: list, constraints: Constraints, pending: np.ndarray
+        self, surrogate: Surrogate, axes: list, constraints: Constraints, pending: np.ndarray | None
     ) -> None:
         for name, axis in zip(surrogate.names, axes, strict=True):
             if isinstance(axis, Distribution):
                 raise ValueError(f"bounds for {name!r} must be (low, high) or a list of levels.")
-        logged = (
-            np.zeros(len(axes), dtype=bool) if surrogate.steps else surrogate.regressor.log_inputs_
-        )
-        self.axes = list(map(_searched, axes, logged & ~constraints.tied))
+        self.axes = surrogate.searched(axes, constraints)
         self.surrogate, self.constraints = surrogate, constraints
         self.discrete = np.array([isinstance(axis, Levels) for axis in axes])
         self.fixed = np.array(list(map(is_fixed, axes)))
         self.runs = surrogate.regressor.X_train_
-        self.pending = self.of_rows(pending) if len(pending) else None
+        self.pending = self.of_rows(pending) if pending is not None and len(pending) else None
 
     @cached_property
     def region(self) -> Region:
@@ -76,6 +66,24 @@ class Space:
         rows = table_at(self.axes, unit := np.unique(on_levels(self.axes, unit), axis=0))
         met = self.constraints.met(rows)
         return Pool(unit[met], rows[met], self.surrogate.read(rows[met]))
+
+    def near(self, elites: np.ndarray, count: int, rng: np.random.Generator) -> Pool:
+        """Rows around good ones, which are (groups, points best first, inputs).
+
+        Half are steps of any size from the best. The others are drawn around a group's centre as
+        its points lie, so that they follow a ridge, as in an evolution strategy.
+        """
+        points = np.nan_to_num(elites, nan=0.5)[np.arange(count) % len(elites)]
+        start = points[np.arange(count), np.minimum(rng.geometric(0.5, count), points.shape[1]) - 1]
+        sizes, shape = rng.permutation(np.geomspace(*tuning.STEPS, count))[:, None], start.shape
+        # Leaving some inputs alone keeps a point on the faces of the box that it has reached.
+        stepped = start + sizes * rng.standard_normal(shape) * (rng.random(shape) < 0.7)
+        centre, weights = points.mean(axis=1), rng.standard_normal((*points.shape[:2], 1))
+        along = ((points - centre[:, None]) * weights).sum(axis=1) / np.sqrt(points.shape[1])
+        across = points.std(axis=1) * rng.standard_normal(shape)
+        drawn = centre + rng.lognormal(0, 0.5, (count, 1)) * (along + across) / np.sqrt(2)
+        is_drawn = (rng.random((count, 1)) < 0.5) & ~self.discrete
+        return self.at(self.region.moved(start, np.where(is_drawn, drawn, stepped)))
 
     def is_new(self, pool: Pool) -> np.ndarray:
         """False for a run that was made or is pending."""

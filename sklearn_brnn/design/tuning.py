@@ -6,13 +6,17 @@ LEARNING_DRAWS = 1024
 NOISE_DRAWS = 128
 # This share of the draws at each end is held back. Under a logarithm, one could outweigh the rest.
 TRIMMED = 0.005
-# A merit is likely if no more than this share of the draws fall short of it.
-LIKELY = 0.3
-# A long list of candidates is cut down by the merit at this quantile of the draws.
-HOPEFUL = 0.9
-# A run within the limits is worth this many of the target's standard deviations more than none.
-WORST = 3.0
-# The share of the rows, those closest to a level, that count as its contour in a draw.
+# Goals at most, and the directions over which their hypervolume is averaged.
+MOST_GOALS = 4
+DIRECTIONS = 1024
+# The hypervolume counts from this share of the predicted front's width below it. That front ends
+# where a goal gains less than this share of what the others lose.
+BELOW_FRONT = 0.1
+LEAST_TRADE = 0.02
+# Drawn values, and scattered copies of rows, that are held at once.
+MOST_CELLS = 2**23
+MOST_COPIES = 2**15
+# The share of the rows, those closest to a level or to the limits, that count as being there.
 CLOSEST = 0.02
 # Targets, evenly spread, that stand for a longer curve when the goal is to explore.
 EXPLORED_TARGETS = 8
@@ -22,18 +26,27 @@ SPREAD_POINTS = 1024
 ON_A_FACE = 0.04  # The share of them at each end of each input.
 ROUNDS = 6
 LOCAL_POINTS = 256
-# Those are steps of this range of sizes, or steps between two of this many good points.
+# Those are steps of this range of sizes, or are drawn among this many good points.
 STEPS = (3e-4, 0.3)
 ELITE = 12
 # Of a longer list of candidates or of runs, only this many are weighed against each other.
 MOST_ROWS = 2048
 # So many runs, pending ones included, use up much of what the draws can tell.
 MOST_RUNS = 500
-# A logged input is searched by its logarithm if its bounds are further apart than this ratio.
-WIDE_RATIO = 100.0
+
+# `recommend` searches with few draws and few scattered copies of each row, and ends with many.
+# Each search has so many rounds, of so many steps for every four designs. The first has further
+# rounds for each input.
+ROUGH_DRAWS, ROUGH_COPIES, ROUGH_ROUNDS, ROUGH_STEPS = 64, 32, 6, 256
+FINE_DRAWS, FINE_COPIES, FINE_ROUNDS, FINE_STEPS = 1024, 512, 8, 48
+ROUNDS_PER_INPUT = 2
 
 # Runs of one batch keep this share of the distance that an even spread of them would have.
 SPACING = 0.05
+# That is waived for one that improves on the others by this share of the target's range, in this
+# share of the draws. Beside a limit, one try in a batch is too few.
+MATERIAL = 1e-3
+HOPEFUL = 0.2
 # Rows are the same run if they differ by less than this share of each column's range.
 SAME_RUN = 1e-6
 

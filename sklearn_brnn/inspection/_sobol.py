@@ -8,8 +8,6 @@ from scipy import stats
 from sklearn.utils import Bunch
 
 from .._blocks import row_blocks
-from .._data.cells import read_cells
-from .._data.scale import varies
 from .._parameters import check_confidence, seed_of
 from .._space.axes import is_fixed, table_at
 from .._space.region import Region
@@ -100,25 +98,12 @@ def sobol_indices(
     members = [list(compress(surrogate.names, factor == each)) for each in np.unique(factor)]
     result["tied"] = [names for names in members if len(names) > 1]
     # An input that the runs never varied may have any share, and leave the others none.
-    unknown = np.bincount(factor, _never_varied(surrogate, axes))[:, None] > 0
+    freed = [j in surrogate.never_varied and not is_fixed(axis) for j, axis in enumerate(axes)]
+    unknown = np.bincount(factor, freed)[:, None] > 0
     for name, index, half in zip(("first_order", "total_order"), indices, reach, strict=True):
         lower, upper = (index - half) * ~unknown.any(), np.where(unknown, 1, index + half)
         result[name], result[f"{name}_interval"] = shaped(index), (shaped(lower), shaped(upper))
     return result
-
-
-def _never_varied(surrogate: Surrogate, axes: list) -> np.ndarray:
-    """The inputs that had one value in all runs, and are given several."""
-    runs, free = surrogate.own_runs, ~np.array(list(map(is_fixed, axes)))
-    if runs is None or not len(runs):
-        return np.zeros(len(axes), dtype=bool)
-    cells = [
-        read_cells(column, "A run") for column in runs[surrogate.regressor._model.runs.fitted].T
-    ]
-    return free & [
-        len(set(each.objects()) - {None}) < 2 if each.is_text() else not varies(each.numbers())
-        for each in cells
-    ]
 
 
 def _unpredicted(regressor: Any) -> np.ndarray:

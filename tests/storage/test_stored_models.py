@@ -12,8 +12,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from sklearn_brnn import load, save
-from sklearn_brnn.design import suggest
+from sklearn_brnn.design import recommend, suggest
 from sklearn_brnn.export import to_source
+from sklearn_brnn.inspection import infer_inputs
 from sklearn_brnn.plotting import LeaveOneOutDisplay
 
 from ..export.test_export import run_python
@@ -107,6 +108,10 @@ def test_a_format_1_model_supports_decisions():
     assert model.in_domain([[0, 0], [0, 1.1]]).tolist() == [True, False]
     best = suggest(model, [(-1, 1)] * 2, 2, goal="maximize", pending=then["X"], random_state=0)
     assert_allclose(best[0], [np.pi / 4, 1], atol=0.15)
+    best = recommend(model, [(-1, 1)] * 2, goal="maximize", random_state=0)
+    assert_allclose(best.X, [[np.pi / 4, 1]], atol=0.15)
+    draws = infer_inputs(model, best.mean, [(-1, 1)] * 2, random_state=0)
+    assert_allclose(np.median(draws, axis=0), best.X[0], atol=0.15)
     display = LeaveOneOutDisplay.from_estimator(model, then["X"], then["y"])
     assert np.mean((display.lower < then["y"]) & (then["y"] < display.upper)) > 0.85
     with pytest.raises(ValueError, match="without its training rows"):
