@@ -130,10 +130,8 @@ class Surrogate:
 
     def searched(self, axes: list, constraints: Constraints) -> list:
         """Even steps would all but skip the lower decades of an input that the model logs."""
-        axes = axes.copy()
-        for j in (
-            [] if self.steps else np.flatnonzero(self.regressor.log_inputs_ & ~constraints.tied)
-        ):
+        axes, logged = axes.copy(), False if self.steps else self.regressor.log_inputs_
+        for j in np.flatnonzero(logged & ~constraints.tied):
             is_number = isinstance(axis := axes[j], Range) and axis.kind == NUMBER
             if is_number and 0 < WIDE_RATIO * axis.low < axis.high:
                 axes[j] = Decades(axis.low, axis.high)
@@ -148,6 +146,8 @@ class Surrogate:
         for column, values in enumerate(self.own_runs[self.regressor._model.runs.fitted].T):
             cells = read_cells(values, "A run")
             seen = [v for v, cell in zip(values, cells.objects(), strict=True) if cell is not None]
+            if seen and not self.steps and None in self.regressor.bounds_[column]:
+                continue  # A blank that means "no" is a second level.
             if len(set(seen)) < 2 if cells.is_text() else not varies(cells.numbers()):
                 found[column] = seen[0] if seen else None
         return found

@@ -68,8 +68,9 @@ class Logarithm(Warp):
     def stand_in(self, predicted: np.ndarray) -> np.ndarray:
         return self.sign * np.clip(self.inverse_slope(predicted), self.floor, self.resolution)
 
-    def censored(self) -> tuple[int, np.ndarray]:
-        return -int(self.sign), np.array([self.sign * max(self.resolution, self.floor)])
+    def censored(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        undefined, edge = self.undefined(values), self.sign * max(self.resolution, self.floor)
+        return -self.sign * undefined, np.where(undefined, edge, values)
 
     def shortfall(self, values: np.ndarray) -> np.ndarray:
         lowest = 0.0 if self.resolution else self.floor

@@ -37,9 +37,9 @@ class Warp:
         """Values to fit in place of undefined targets, given their warped predictions."""
         return self.inverse(predicted)
 
-    def censored(self) -> tuple[int, np.ndarray]:
-        """The side on which undefined values lie, and the value from which they do."""
-        raise NotImplementedError
+    def censored(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For undefined values, their side as 1 or -1, and the value that they lie beyond."""
+        return np.zeros(values.shape), values
 
     def shortfall(self, values: np.ndarray) -> np.ndarray:
         """How much further out an input lies than `forward` shows, with its sign."""

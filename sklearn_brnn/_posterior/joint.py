@@ -126,6 +126,7 @@ class Joint:
             X, block = dense(table[rows]), draws[rows]
             moments, errors = predictive.moments(X), np.zeros((len(X), len(wanted), n_draws))
             sources = self._sources(X, moments, wanted, with_offset=with_noise)
+            shared = []
             for key, factors, noise, outputs, loadings in sources:
                 if key not in normals:
                     normals[key] = stream(FUNCTION, key).standard_normal(
@@ -135,7 +136,12 @@ class Joint:
                 if with_noise:
                     scatter = stream(NOISE, key, rows.start).standard_normal((n_draws, len(X))).T
                     error += np.sqrt(noise / weight)[:, None] * scatter
-                errors[:, outputs] += loadings[:, None] * error[:, None]
+                if outputs == slice(None):
+                    shared.append((loadings, error))
+                else:
+                    errors[:, outputs] += loadings[:, None] * error[:, None]
+            if shared:  # As one product, since a field has many targets.
+                errors += np.matmul(*(np.stack(each, axis=1) for each in zip(*shared, strict=True)))
             centre, _, stated = predictive.distribution(moments, weight if with_noise else np.inf)
             block[:, used] = errors
             block[:] = centre[:, chosen, None] + spread * block

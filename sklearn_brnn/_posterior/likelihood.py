@@ -28,12 +28,12 @@ class Terms(NamedTuple):
 
 
 class Likelihood:
-    """The model's errors are Student's t: Gaussian, times one factor that is summed over. They go
-    together as a basis says, or else by their `correlation`. `inflation` multiplies their variance.
+    """The model's errors are Student's t: Gaussian, times one factor that is summed over.
 
-    The measurement's noise is Gaussian, in the targets' own units. Where `noise_std` is NaN, it is
-    the model's. A reading at a bound, or a logged target's zero, is censored: it says only that
-    the target is beyond it, on that `side`.
+    They go together as a basis says, or else by their `correlation`, and `inflation` multiplies
+    their variance. The measurement's noise is Gaussian, in the targets' own units. Where
+    `noise_std` is NaN, it is the model's. A reading at a bound, or a logged target's zero, is
+    censored: it says only that the target is beyond it, on that `side`.
     """
 
     def __init__(
@@ -53,18 +53,17 @@ class Likelihood:
         self.is_raw = np.zeros(len(measured), dtype=bool)
         for k, warp in targets.warped:
             value = self.warped[k : k + 1]
-            if not std[k] and warp.undefined(value)[0]:
-                self.side[k], value = warp.censored()
+            if not std[k]:
+                side, value = warp.censored(value)
+                self.side[k] = side[0] or self.side[k]
             slope[k], self.warped[k] = warp.slope(value)[0], warp.forward(value)[0]
             self.is_raw[k] = std[k] > 0 and not 0 < std[k] * slope[k] < tuning.CLEAR_READING
         self.seen = ~np.isnan(measured) & (targets.spread > 0)
         self.read = self.seen & (self.side == 0)
         self.correlation, self.inflation = correlation, inflation
         # What a spread is in the units of comparison. A raw reading's is that at the centre.
-        self.unit = np.where(self.seen, targets.spread, 1)
-        self.unit[self.is_raw] = np.abs(targets.undo_slope(np.zeros((1, targets.used.sum()))))[
-            0, self.is_raw
-        ]
+        raw_spread = targets.undo_slope(np.zeros((1, targets.used.sum())))[0]
+        self.unit = np.select([self.is_raw, self.seen], [raw_spread, targets.spread], 1)
         self.loadings = loadings_of(predictive) / self.unit
         std = std * np.where(self.is_raw, 1, slope) / self.unit
         self.noise = self._with_lack_of_fit(std**2) + tuning.LEAST_NOISE**2
@@ -97,10 +96,9 @@ class Likelihood:
         if not self.given.any():
             return usual
         exact = errors_at(predictive, moments, np.finfo(float).max)
+        function_centre = predictive.distribution(moments, np.inf)[0]
         return usual._replace(
-            centre=np.where(
-                self.given, errors_at(predictive, moments, np.inf).centre, usual.centre
-            ),
+            centre=np.where(self.given, function_centre, usual.centre),
             shared=(exact if self.given[self.seen].all() else usual).shared,
             own=np.where(self.given, exact.own, usual.own),
         )
@@ -134,13 +132,15 @@ class Likelihood:
         z = self._standardized(terms, 0)
         return np.sqrt(np.mean(np.where(z * self.side[self.seen] < 0, 0, z) ** 2, axis=1))
 
-    def log(self, terms: Terms, blur: float = 0) -> np.ndarray:
+    def log(self, terms: Terms, blur: float) -> np.ndarray:
         """By row and up to a constant, if the noise had `blur` more variance."""
         factors, noise = np.geomspace(*tuning.TAIL_FACTORS) ** 2, self.least_noise + blur
         above = chi2.cdf(self.dof / np.sqrt(factors[1:] * factors[:-1]), self.dof)
         weights = -np.diff(above, prepend=1, append=0)
-        variances = factors[:, None, None] * terms.model + noise
-        given_factor = -(terms.squares / variances + np.log(variances)).sum(axis=2) / 2
+        variances = (factor * terms.model + noise for factor in factors)
+        given_factor = [
+            -(terms.squares / each + np.log(each)).sum(axis=1) / 2 for each in variances
+        ]
         total = logsumexp(given_factor, axis=0, b=weights[:, None]) - terms.rest / noise / 2
         if (side := self.side[self.seen]).any():
             # Censored readings go together, so the least likely one stands for all.

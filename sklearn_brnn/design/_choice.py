@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from .._blocks import row_blocks
+from .._data.training import thinned
 from . import tuning
 from ._criteria import Improvement
 from ._merit import Reach, front_of
@@ -29,7 +31,11 @@ def best(request: Request, pool: Pool, verdicts: Verdicts, probability: float) -
 def _along_the_front(points: np.ndarray, n: int) -> np.ndarray:
     """Each adds the most hypervolume. They come in the order of the first goal."""
     front, chosen = front_of(points), []
-    merits, is_open = Reach(points[front])(points[front, :, None]), np.ones(len(front))
+    reach = Reach(points[front[thinned(len(front), tuning.MOST_ROWS)]])
+    while len(front) > tuning.MOST_ROWS:  # Of a dense front, those that lead in some direction.
+        blocks = [front[rows] for rows in row_blocks(len(front), tuning.MOST_ROWS)]
+        front = np.unique([each[reach(points[each, :, None]).argmax(axis=0)] for each in blocks])
+    merits, is_open = reach(points[front, :, None]), np.ones(len(front))
     criterion = Improvement(merits, np.zeros(merits.shape[1]))
     for _ in range(min(n, len(front))):
         criterion.take(row := np.lexsort([criterion.gains(is_open), is_open])[-1])

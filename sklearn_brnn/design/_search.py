@@ -93,8 +93,11 @@ def optimize(request: Request, pool: Pool, rounds: int) -> Pool:
     runs = _runs_to_beat(request, pool)
     merit = Merit(request.aims, request.predicted(np.vstack([pool.read, runs])))
 
+    count = tuning.OPTIMIZING_DRAWS
+    count = tuning.FIELD_DRAWS if len(request.aims.targets) > tuning.FIELD_TARGETS else count
+
     def merits_at(read: np.ndarray) -> np.ndarray:
-        return merit(request.draws(read, tuning.OPTIMIZING_DRAWS))
+        return merit(request.draws(read, count))
 
     def promise(read: np.ndarray) -> np.ndarray:
         return Improvement(merits_at(read), best).gains(np.ones(len(read)))

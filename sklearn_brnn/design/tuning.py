@@ -4,6 +4,9 @@
 OPTIMIZING_DRAWS = 256
 LEARNING_DRAWS = 1024
 NOISE_DRAWS = 128
+# A function of more targets than this is optimized on fewer.
+FIELD_TARGETS = 200
+FIELD_DRAWS = 64
 # This share of the draws at each end is held back. Under a logarithm, one could outweigh the rest.
 TRIMMED = 0.005
 # Goals at most, and the directions over which their hypervolume is averaged.

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._blocks import BLOCK_ROWS, row_blocks
 from .._data.cells import read_cells
 from .._data.frames import as_table, columns_of, is_frame, values_of
 from .._parameters import check_count, position, seed_of
@@ -61,10 +62,8 @@ def infer_inputs(
     names = surrogate.target_names
     if np.ndim(noise_std) == 0 and not isinstance(noise_std, Mapping):
         noise_std = [noise_std] * len(names)
-    values, noise = (
-        _by_target(measured, names, "measured"),
-        _by_target(noise_std, names, "noise_std"),
-    )
+    values = _by_target(measured, names, "measured")
+    noise = _by_target(noise_std, names, "noise_std")
     if (noise < 0).any():
         raise ValueError(f"noise_std must be 0 or more. Got {noise_std!r}.")
     likelihood = surrogate.likelihood(values, noise)
@@ -73,7 +72,9 @@ def infer_inputs(
     region = _region(surrogate, bounds)
 
     def terms_at(unit: np.ndarray) -> Terms:
-        return likelihood.terms(surrogate.moments(surrogate.read(table_at(region.axes, unit))))
+        moments = surrogate.moments(surrogate.read(table_at(region.axes, unit)))
+        parts = [likelihood.terms(moments[rows]) for rows in row_blocks(len(unit), BLOCK_ROWS)]
+        return Terms._make(map(np.concatenate, zip(*parts, strict=True)))
 
     unit = sample(likelihood, terms_at, region, max(n_samples, PARTICLES), rng)
     if (misfit := likelihood.misfit(terms_at(unit)).min()) > MOST_MISFIT:

@@ -92,6 +92,13 @@ def test_the_recommended_front_is_reached_and_in_order():
     assert steps.max() < 0.2
 
 
+def test_a_dense_front_of_candidates_is_spanned():
+    listed = np.column_stack([np.random.default_rng(0).random(7000), np.full(7000, 0.3)])
+    found = recommend(fitted(), None, 9, goal=BOTH, candidates=listed, random_state=0).X
+    assert len(found) == 9
+    assert np.diff([0, *found[:, 0], 1]).max() < 0.2
+
+
 def test_a_short_front_of_candidates_is_given_whole():
     listed = [[0.9, 0.3], [0.5, 0.9], [0.1, 0.3], [0.1, 0.3], [0.45, 0.3], [0.1, 0.8]]
     result = recommend(fitted(), None, 5, goal=BOTH, candidates=listed)

@@ -138,6 +138,13 @@ def test_an_input_that_never_varied_is_not_recommended_elsewhere():
         recommend(model, free, goal="minimize", scatter={"heat": 1})
 
 
+def test_a_blank_that_means_no_is_a_level_to_recommend():
+    frame = X.assign(primer=["yes", None] * 12)
+    model = default().fit(frame, simulate(X)["cost"] + frame["primer"].notna())
+    found = recommend(model, BOX | {"primer": ["yes", None]}, goal="minimize", random_state=0).X
+    assert found["primer"].isna().all()
+
+
 def test_levels_dates_and_steps_beside_scatter():
     model = default().fit(*lab_table(40))
     bounds = dict(zip(model.feature_names_in_, model.bounds_, strict=True)) | {

@@ -65,7 +65,7 @@ def test_the_likelihood_is_the_dense_gaussian_summed_over_its_factor(kind):
         return np.log(quad(given, 0, 20 * dof, points=[dof / 10, dof], epsabs=0)[0])
 
     found, expected = (
-        likelihood.log(likelihood.terms(moments)),
+        likelihood.log(likelihood.terms(moments), 0),
         np.array([dense(r) for r in range(3)]),
     )
     assert np.ptp(expected) > 0.3
