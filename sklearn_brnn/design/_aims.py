@@ -39,10 +39,11 @@ class Aims(NamedTuple):
             axis=1,
         )
 
-    def objectives(self, values: np.ndarray) -> np.ndarray:
-        """From quantities to one number for each goal, of which more is better."""
+    def objectives(self, values: np.ndarray, spread: np.ndarray) -> np.ndarray:
+        """From quantities to a number for each goal, in its `spread`, of which more is better."""
         pairs = zip(self.goals, values.swapaxes(0, 1), strict=False)
-        return np.stack([SIGNS[g] * v if g in SIGNS else -np.abs(v - g) for g, v in pairs], axis=1)
+        each = [SIGNS[g] * v if g in SIGNS else -np.abs(v - g) for g, v in pairs]
+        return np.stack(each, axis=1) / spread[: len(each)]
 
     def excess(self, values: np.ndarray) -> np.ndarray:
         """How far each quantity is beyond its limits."""

@@ -61,8 +61,8 @@ def searched(
             pool, verdicts = pool + near, verdicts + outcomes.verdicts(near.rows)
         return pool, verdicts
 
-    rounds = tuning.ROUGH_ROUNDS + tuning.ROUNDS_PER_INPUT * int(np.sum(~space.fixed))
-    pool, verdicts = refined(_with_runs(space, pool), rough, rounds, tuning.ROUGH_STEPS)
+    pool = request.with_ends(_with_runs(space, pool))
+    pool, verdicts = refined(pool, rough, space.rounds, tuning.LOCAL_POINTS)
     # The few draws may have erred, so the safest rows go on as well.
     kept = np.union1d(*(best(request, pool, verdicts, each) for each in (probability, 1)))
     return refined(pool.take(kept), fine, tuning.FINE_ROUNDS, tuning.FINE_STEPS)

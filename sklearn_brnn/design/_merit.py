@@ -38,6 +38,11 @@ def front_of(points: np.ndarray) -> np.ndarray:
     return np.concatenate(front)
 
 
+def traded(points: np.ndarray) -> np.ndarray:
+    """Each goal with a little of all, so that no slight gain in one is worth any loss."""
+    return points + tuning.LEAST_TRADE * points.sum(axis=1, keepdims=True)
+
+
 def spread_of(predicted: np.ndarray) -> np.ndarray:
     """Over the rows, to make the quantities' units comparable."""
     spread = np.abs(predicted - np.median(predicted, axis=0)).mean(axis=0)
@@ -57,7 +62,7 @@ class Reach:
     def __init__(self, points: np.ndarray) -> None:
         self.directions = directions(points.shape[1])
         if points.shape[1] > 1:
-            points = points[front_of(points + tuning.LEAST_TRADE * points.sum(axis=1)[:, None])]
+            points = points[front_of(traded(points))]
         self.width = np.maximum(np.ptp(points, axis=0), 1)[:, None]
         self.reference = points.min(axis=0)[:, None] - tuning.BELOW_FRONT * self.width
 
@@ -79,12 +84,9 @@ class Merit:
         self.aims, self.spread = aims, spread_of(predicted)
         beyond = violation(aims, predicted, self.spread)[:, 0]
         within = (beyond <= np.quantile(beyond, tuning.CLOSEST)) | (len(aims.goals) == 1)
-        self.reach = Reach(self._scaled(predicted[within])[..., 0])
-
-    def _scaled(self, values: np.ndarray) -> np.ndarray:
-        return self.aims.objectives(values) / self.spread[: len(self.aims.goals)]
+        self.reach = Reach(aims.objectives(predicted[within], self.spread)[..., 0])
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """Beyond the limits it is minus the violation, so that coming closer is a rise too."""
         beyond = self.reach.repeated(violation(self.aims, values, self.spread))
-        return np.where(beyond > 0, -beyond, self.reach(self._scaled(values)))
+        return np.where(beyond > 0, -beyond, self.reach(self.aims.objectives(values, self.spread)))

@@ -84,10 +84,10 @@ class Outcomes:
         moments = self._by_row(flat := self.surrogate.moments(read))
         if aims.are_linear:
             means = self._by_row(self.surrogate.predictive.point(flat[:, 0])).mean(axis=1)
-            objectives = aims.objectives(aims.of(means[:, aims.targets, None]))
+            values = means[:, aims.targets, None]
         else:
-            objectives = trimmed(aims.objectives(aims.of(self.draws(moments, noisy=False))))
-        objectives = objectives.mean(axis=2) / self.spread[: len(aims.goals), 0]
+            values = self.draws(moments, noisy=False)
+        objectives = trimmed(aims.objectives(aims.of(values), self.spread)).mean(axis=2)
         beyond = np.zeros((len(rows), 1))
         if np.isfinite(aims.limits).any():
             beyond = violation(aims, aims.of(self.draws(moments, noisy=True)), self.spread)

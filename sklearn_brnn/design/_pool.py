@@ -55,6 +55,11 @@ class Space:
     def region(self) -> Region:
         return Region(self.axes, self.surrogate.names, self.constraints)
 
+    @property
+    def rounds(self) -> int:
+        """Of steps, to close in on an optimum."""
+        return tuning.ROUNDS + tuning.ROUNDS_PER_INPUT * int(np.sum(~self.fixed))
+
     def of_rows(self, rows: np.ndarray) -> Pool:
         return Pool(self.unit(rows), rows, self.surrogate.read(rows))
 

@@ -15,6 +15,7 @@ from .._space.region import Region
 from .._surrogate import Surrogate
 from . import tuning
 from ._aims import Aims
+from ._merit import spread_of, traded, violation
 from ._pool import Pool, Space
 
 
@@ -43,6 +44,23 @@ class Request(NamedTuple):
             return self.aims.of(surrogate.draws(read, targets, count, self.seed, noisy=noisy))
 
         return by_blocks(of_block, read, self.rows_at_once(count))
+
+    def with_ends(self, pool: Pool) -> Pool:
+        """With the predicted best rows for each of several goals, which say how wide the front is.
+
+        Rows that are merely spread may lie far from some of it.
+        """
+        if len(self.aims.goals) == 1:
+            return pool
+        space, aims, rng = self.space, self.aims, np.random.default_rng(self.seed)
+        found, spread = pool, spread_of(values := self.predicted(pool.read))
+        for _ in range(space.rounds):
+            beyond, scaled = violation(aims, values, spread)[:, 0], aims.objectives(values, spread)
+            leaders = [np.lexsort([-each, beyond]) for each in traded(scaled[..., 0]).T]
+            elites = np.array(leaders)[:, : tuning.ELITE]
+            near = space.near(found.unit[elites], tuning.LOCAL_POINTS, rng)
+            found, values = found + near, np.vstack([values, self.predicted(near.read)])
+        return pool + found.take(elites[:, 0])
 
     def rows_at_once(self, count: int) -> int:
         return int(np.clip(tuning.MOST_CELLS // (count * len(self.aims.targets)), 1, BLOCK_ROWS))

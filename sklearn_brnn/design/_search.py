@@ -90,7 +90,7 @@ def _chance_of_crossing(offsets: np.ndarray) -> np.ndarray:
 def optimize(request: Request, pool: Pool, rounds: int) -> Pool:
     """Runs that improve on the best within the limits. Each round adds rows near those picked."""
     space, rng = request.space, np.random.default_rng(request.seed)
-    runs = _runs_to_beat(request, pool)
+    runs, pool = _runs_to_beat(request, pool), request.with_ends(pool) if rounds else pool
     merit = Merit(request.aims, request.predicted(np.vstack([pool.read, runs])))
 
     count = tuning.OPTIMIZING_DRAWS

@@ -37,12 +37,13 @@ MOST_ROWS = 2048
 # So many runs, pending ones included, use up much of what the draws can tell.
 MOST_RUNS = 500
 
-# `recommend` searches with few draws and few scattered copies of each row, and ends with many.
-# Each search has so many rounds, of so many steps for every four designs. The first has further
-# rounds for each input.
-ROUGH_DRAWS, ROUGH_COPIES, ROUGH_ROUNDS, ROUGH_STEPS = 64, 32, 6, 256
-FINE_DRAWS, FINE_COPIES, FINE_ROUNDS, FINE_STEPS = 1024, 512, 8, 48
+# A search that must close in has so many more rounds for each input.
 ROUNDS_PER_INPUT = 2
+
+# `recommend` searches with few draws and few scattered copies of each row. It ends with many, in
+# so many rounds of so many steps. Its steps are for every four designs.
+ROUGH_DRAWS, ROUGH_COPIES = 64, 32
+FINE_DRAWS, FINE_COPIES, FINE_ROUNDS, FINE_STEPS = 1024, 512, 8, 48
 
 # Runs of one batch keep this share of the distance that an even spread of them would have.
 SPACING = 0.05

@@ -92,6 +92,18 @@ def test_the_recommended_front_is_reached_and_in_order():
     assert steps.max() < 0.2
 
 
+def test_an_end_of_the_front_is_found_though_no_spread_row_is_near_it():
+    def concave(X):
+        return np.column_stack([X[:, 0], 1 - X[:, 0] ** 2 + 5 * X[:, 1:].sum(axis=1)])
+
+    bounds = [(0, 1)] * 6
+    model = default().fit(X := initial_design(bounds, 40, random_state=0), concave(X))
+    options = {"n": 5, "goal": BOTH, "random_state": 0}
+    for rows in (suggest(model, bounds, **options), recommend(model, bounds, **options).X):
+        assert np.ptp(rows[:, 0]) > 0.7
+        assert rows[:, 1:].max() < 0.02
+
+
 def test_a_dense_front_of_candidates_is_spanned():
     listed = np.column_stack([np.random.default_rng(0).random(7000), np.full(7000, 0.3)])
     found = recommend(fitted(), None, 9, goal=BOTH, candidates=listed, random_state=0).X
