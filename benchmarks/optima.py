@@ -80,6 +80,26 @@ def himmelblau(a, b):
     return [(a**2 + b - 11) ** 2 + (a + b**2 - 7) ** 2]
 
 
+def rosenbrock(a, b):
+    return [100 * (b - a**2) ** 2 + (1 - a) ** 2]
+
+
+def michalewicz(a, b):
+    return [-np.sin(a) * np.sin(a**2 / np.pi) ** 4 - np.sin(b) * np.sin(2 * b**2 / np.pi) ** 4]
+
+
+def g24(a, b):
+    return [-a - b, b - 2 - 2 * (a * (a - 2)) ** 2, b - 4 * ((a - 1) * (a - 3)) ** 2]
+
+
+def simionescu(a, b):
+    return [0.1 * a * b, a**2 + b**2 - (1 + 0.2 * np.cos(8 * np.arctan2(a, b))) ** 2]
+
+
+def wavy_shell(a, b, c):
+    return [a + 2 * b + c**2, 1 - a * b - c - 0.3 * np.sin(5 * a + 3 * c)]
+
+
 BRANIN_BOX = [(-5, 10), (0, 15)]
 # `suggest` was developed on these.
 FOR_TUNING = {
@@ -87,6 +107,11 @@ FOR_TUNING = {
     "Styblinski-Tang": Optimization(styblinski_tang, [(-5, 5)] * 3, -117.498497),
     "Branin above a curve": Optimization(branin_above_a_curve, BRANIN_BOX, 0.732967),
     "Mishra's bird": Optimization(mishra_bird, [(-10, 0), (-6.5, 0)], -106.764537),
+    "Rosenbrock": Optimization(rosenbrock, [(-2, 2)] * 2, 0),
+    "Michalewicz": Optimization(michalewicz, [(0, np.pi)] * 2, -1.821044),
+    "G24": Optimization(g24, [(0, 3), (0, 4)], -5.508013),
+    "Simionescu": Optimization(simionescu, [(-1.25, 1.25)] * 2, -0.072),
+    "Wavy shell": Optimization(wavy_shell, [(0, 1)] * 3, 1.561649),
 }
 PROBLEMS = {
     "Branin": Optimization(branin, BRANIN_BOX, 0.397887),

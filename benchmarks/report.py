@@ -10,7 +10,7 @@ from scipy.stats import gmean
 
 from sklearn_brnn.datasets import load_peeling
 
-from . import campaigns, knowledge
+from . import answers, campaigns, fronts, knowledge
 from .ablation import worth
 from .optima import PROBLEMS
 from .peers import OURS, PEERS
@@ -318,7 +318,8 @@ def other_tables() -> dict[str, pd.DataFrame]:
         "peeling_mesh": mesh.set_index("Mesh").rename(columns=str.lower).map("{:.2f}".format),
     }
     tables |= knowledge.tables(pd.read_csv(RESULTS / "knowledge.csv"))
-    tables |= campaigns.tables(pd.read_csv(RESULTS / "campaigns.csv"))
+    for name, part in {"campaigns": campaigns, "fronts": fronts, "answers": answers}.items():
+        tables |= part.tables(pd.read_csv(RESULTS / f"{name}.csv"))
     ratios = robustness.query("Check == 'leave_one_out'")["Value"]
     close = {"Problems": [len(ratios)], "Within 25%": [int(ratios.between(0.75, 1.25).sum())]}
     tables["leave_one_out"] = pd.DataFrame(close).set_index("Problems")
