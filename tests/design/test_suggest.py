@@ -57,6 +57,19 @@ def test_the_batch_starts_at_the_optimum_and_does_not_cluster(options, optimum):
     assert np.abs(runs).max(axis=None) <= 1
 
 
+def test_beside_an_unsure_limit_a_batch_may_try_twice():
+    nearest = []
+    for seed in range(4):
+        rows = wave(16, seed=seed)[0]
+        total = rows.sum(axis=1)
+        model = default().fit(
+            rows, np.c_[(rows**2).sum(axis=1), total + np.sin(4 * rows[:, 0]) / 2]
+        )
+        runs = ask(model, n=4, goal="minimize", limits={1: (1, None)})
+        nearest.append(pdist(runs).min())
+    assert 0 < min(nearest) < 0.06
+
+
 def test_exploring_fills_the_empty_half_and_keeps_off_pending_runs():
     left, y = wave(40)
     model = default().fit(left[kept := left[:, 0] < 0], y[kept])
