@@ -100,6 +100,11 @@ class Region:
             ends = self._with_points(ends, points, free)
         return np.where(self.meets(ends)[:, None], ends, starts)
 
+    def stepped(self, starts: np.ndarray, goals: np.ndarray) -> np.ndarray:
+        """As `moved`, but one whose goal is beyond the cube stays, as a Metropolis step must."""
+        inside = (np.abs(goals - 0.5) <= 0.5).all(axis=1, keepdims=True)
+        return self.moved(starts, np.where(inside, goals, starts))
+
     def _trials(self, unit: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         if self.tied.size:
             points = self.polytope.draw(len(unit), rng)
@@ -141,8 +146,7 @@ class Region:
             else:
                 sizes = rng.permutation(np.geomspace(*tuning.WALK_SIZES, len(unit)))[:, None]
                 moves = sizes * rng.standard_normal(unit.shape) * (rng.random(unit.shape) < 0.5)
-            inside = (np.abs(unit + moves - 0.5) <= 0.5).all(axis=1, keepdims=True)
-            unit = self.moved(unit, unit + inside * moves)
+            unit = self.stepped(unit, unit + moves)
         return unit
 
 

@@ -45,10 +45,10 @@ class Aims(NamedTuple):
         each = [SIGNS[g] * v if g in SIGNS else -np.abs(v - g) for g, v in pairs]
         return np.stack(each, axis=1) / spread[: len(each)]
 
-    def excess(self, values: np.ndarray) -> np.ndarray:
-        """How far each quantity is beyond its limits."""
+    def violation(self, values: np.ndarray, spread: np.ndarray) -> np.ndarray:
+        """How far the quantities are beyond their limits in all, each in its `spread`."""
         low, high = self.limits[..., None]
-        return np.maximum(np.maximum(low - values, values - high), 0)
+        return (np.maximum(np.maximum(low - values, values - high), 0) / spread).sum(axis=1)
 
 
 def _derived(function: Callable, values: np.ndarray) -> np.ndarray:

@@ -49,10 +49,6 @@ def spread_of(predicted: np.ndarray) -> np.ndarray:
     return np.where(spread > 0, spread, 1)
 
 
-def violation(aims: Aims, values: np.ndarray, spread: np.ndarray) -> np.ndarray:
-    return (aims.excess(values) / spread).sum(axis=1)
-
-
 class Reach:
     """How far objectives reach in each direction, from a reference point below these points.
 
@@ -82,11 +78,11 @@ class Merit:
 
     def __init__(self, aims: Aims, predicted: np.ndarray) -> None:
         self.aims, self.spread = aims, spread_of(predicted)
-        beyond = violation(aims, predicted, self.spread)[:, 0]
+        beyond = aims.violation(predicted, self.spread)[:, 0]
         within = (beyond <= np.quantile(beyond, tuning.CLOSEST)) | (len(aims.goals) == 1)
         self.reach = Reach(aims.objectives(predicted[within], self.spread)[..., 0])
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """Beyond the limits it is minus the violation, so that coming closer is a rise too."""
-        beyond = self.reach.repeated(violation(self.aims, values, self.spread))
+        beyond = self.reach.repeated(self.aims.violation(values, self.spread))
         return np.where(beyond > 0, -beyond, self.reach(self.aims.objectives(values, self.spread)))

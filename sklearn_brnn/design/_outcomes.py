@@ -12,7 +12,6 @@ from .._data.cells import read_cells
 from .._space.axes import by_input, holds_numbers
 from . import tuning
 from ._criteria import trimmed
-from ._merit import violation
 from ._pool import Space
 from ._request import Request
 
@@ -90,7 +89,7 @@ class Outcomes:
         objectives = trimmed(aims.objectives(aims.of(values), self.spread)).mean(axis=2)
         beyond = np.zeros((len(rows), 1))
         if np.isfinite(aims.limits).any():
-            beyond = violation(aims, aims.of(self.draws(moments, noisy=True)), self.spread)
+            beyond = aims.violation(aims.of(self.draws(moments, noisy=True)), self.spread)
         few = self._by_row(read)[:, : tuning.ROUGH_COPIES]
         running = self.request.chance(few.reshape(-1, read.shape[1])).reshape(len(rows), -1)
         chance = running.mean(axis=1) * (beyond == 0).mean(axis=1)
@@ -103,15 +102,17 @@ class Outcomes:
 
     def intervals(self, rows: np.ndarray) -> np.ndarray:
         """The mean of all targets and the 95% interval of a new run, as (3, rows, targets)."""
-        predictive, targets = self.surrogate.predictive, range(len(self.surrogate.target_names))
-        draws = self.surrogate.row_draws(list(targets), self.count, self.request.seed)
+        surrogate, draws = self.surrogate, None
+        if len(self.changes) > 1:
+            targets = list(range(len(surrogate.target_names)))
+            draws = surrogate.row_draws(targets, self.count, self.request.seed)
 
         def of_row(row: np.ndarray) -> np.ndarray:
-            moments = self.surrogate.moments(read := self._copies(row))
-            if len(read) == 1:
-                ends = np.array(predictive.interval(moments, 0.95, None))
-            else:
+            moments = surrogate.moments(read := self._copies(row))
+            if draws:
                 ends = np.quantile(draws(moments[None], noisy=True), [0.025, 0.975], axis=2)
-            return np.vstack([self.surrogate.predict(read).mean(axis=0), *ends])[None]
+            else:
+                ends = np.array(surrogate.predictive.interval(moments, 0.95, None))
+            return np.vstack([surrogate.predict(read).mean(axis=0), *ends])[None]
 
         return by_blocks(of_row, rows, 1).swapaxes(0, 1)

@@ -79,8 +79,6 @@ def recommend(
     else:
         verdicts = fine.verdicts(pool.rows)
     chosen = best(request, pool, verdicts, probability)[:, 0]
-    X, (mean, lower, upper) = (
-        surrogate.labelled(pool.rows[chosen]),
-        fine.intervals(pool.rows[chosen]),
-    )
+    X = surrogate.labelled(pool.rows[chosen])
+    mean, lower, upper = fine.intervals(pool.rows[chosen])
     return Bunch(X=X, mean=mean, lower=lower, upper=upper, probability=verdicts.chance[chosen])

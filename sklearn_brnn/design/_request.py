@@ -15,7 +15,7 @@ from .._space.region import Region
 from .._surrogate import Surrogate
 from . import tuning
 from ._aims import Aims
-from ._merit import spread_of, traded, violation
+from ._merit import spread_of, traded
 from ._pool import Pool, Space
 
 
@@ -55,7 +55,7 @@ class Request(NamedTuple):
         space, aims, rng = self.space, self.aims, np.random.default_rng(self.seed)
         found, spread = pool, spread_of(values := self.predicted(pool.read))
         for _ in range(space.rounds):
-            beyond, scaled = violation(aims, values, spread)[:, 0], aims.objectives(values, spread)
+            beyond, scaled = aims.violation(values, spread)[:, 0], aims.objectives(values, spread)
             leaders = [np.lexsort([-each, beyond]) for each in traded(scaled[..., 0]).T]
             elites = np.array(leaders)[:, : tuning.ELITE]
             near = space.near(found.unit[elites], tuning.LOCAL_POINTS, rng)

@@ -7,7 +7,7 @@ import numpy as np
 from .._blocks import by_blocks
 from . import tuning
 from ._criteria import Criterion, Improvement, Learning, trimmed
-from ._merit import Merit, spread_of, violation
+from ._merit import Merit, spread_of
 from ._pool import Pool, Space
 from ._request import Request
 
@@ -65,7 +65,7 @@ def learn(request: Request, pool: Pool, level: float | None) -> Pool:
     # Fewer draws are the first of the same functions, so the difference is the noise alone.
     noisy = request.draws(pool.read, tuning.NOISE_DRAWS, noisy=True)
     noise = np.mean(((noisy - draws[..., : tuning.NOISE_DRAWS]) / spread) ** 2, axis=2)
-    weights = _chance_of_least(violation(request.aims, draws, spread))
+    weights = _chance_of_least(request.aims.violation(draws, spread))
     scaled = trimmed(draws) / spread
     if level is not None:
         scaled, noise = scaled[:, :1], noise[:, :1]

@@ -66,5 +66,4 @@ def _trials(unit: np.ndarray, size: float, region: Region, rng: np.random.Genera
     sizes[::10] = 1
     trials = unit + sizes[:, None] * (rng.permutation(unit) - rng.permutation(unit))
     trials[:, ~region.constraints.tied] %= 1
-    inside = (np.abs(trials - 0.5) <= 0.5).all(axis=1, keepdims=True)
-    return region.moved(unit, np.where(inside, trials, unit))
+    return region.stepped(unit, trials)
