@@ -533,7 +533,9 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         return float(np.mean(scores)) if scores else np.nan
 
     def summary(self) -> Summary:
-        """Report on the fit: size, noise, errors, input ranking and suspect rows.
+        """Report each target's held-out error, the inputs that matter, and the rows to check.
+
+        How the model was made up, and how its networks trained, follows.
 
         Returns
         -------

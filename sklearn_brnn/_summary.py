@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from ._model import FittedModel
-from ._report.tuning import MOST_LISTED
+from ._report.diagnostics import shares_of
+from ._report.scores import farthest_target, held_out_scores
+from ._report.tuning import LOO_CONFIDENCE, MAIN_INPUTS, MOST_LISTED, MOST_TARGETS_LISTED
 
 STOPS = {
     "tol": "evidence and effective parameters settled",
@@ -38,8 +40,9 @@ def printable(text: str) -> str:
 
 
 def summarize(model: FittedModel, inputs: list[str]) -> Summary:
-    tables = [_overview(model, inputs), _errors(model), _ranking(model, inputs)]
-    tables = [[[printable(cell) for cell in row] for row in table] for table in tables]
+    tables = [accuracy_table(model), _by_target(model, inputs), _ranking(model, inputs)]
+    tables += [_suspect_rows(model), _findings(model, inputs), _networks(model)]
+    tables = [[[printable(cell) for cell in row] for row in table] for table in tables if table]
     summary = Summary("\n\n".join(map(_as_text, tables)))
     summary.html = "\n".join(map(_as_html, tables))
     return summary
@@ -51,16 +54,65 @@ def _listed(items: Any, mask: np.ndarray) -> str:
     return ", ".join(chosen) + more or "none"
 
 
-def _overview(model: FittedModel, inputs: list[str]) -> Table:
-    training, report, network = model.training, model.diagnostics, model.networks.network
-    best, positions = training.best, range(len(report.set_aside))
-    sizes = "-".join(map(str, network.sizes))
-    restarts = f"{len(model.networks.shares)} of {len(training.restarts)} restarts"
-    stop = f"{best.stop_reason}: {STOPS[best.stop_reason]}, at iteration {len(best.history)}"
-    gamma = f"{training.effective_params:.1f} of {network.n_weights} weights on average"
-    gamma += f" ({best.gamma:.1f} in the best restart)"
+def accuracy_table(model: FittedModel) -> Table:
+    """A long curve has a row for all its points together, and rows for the best and the worst."""
+    report, names = model.diagnostics, model.target_names
+    rows = [(name, [k]) for k, name in enumerate(names)]
+    if len(names) > MOST_TARGETS_LISTED:
+        best, *_, worst = np.argsort(report.loo_rmse, kind="stable")
+        rows = [(f"All {len(names)} together", list(range(len(names))))]
+        rows += [(f"Best: {names[best]}", [best]), (f"Worst: {names[worst]}", [worst])]
+
+    def typical(values: np.ndarray) -> list[str]:
+        return [f"{np.hypot.reduce(values[own]) / np.sqrt(len(own)):.4g}" for _, own in rows]
+
+    scores = [held_out_scores(model.runs, report, own) for _, own in rows]
+    columns = {
+        "Target": [title for title, _ in rows],
+        "Leave-one-out R2": [_figure(r2, ".4f") for r2, _ in scores],
+        "Leave-one-out RMSE": typical(report.loo_rmse),
+        f"{LOO_CONFIDENCE:.0%} intervals held": [_figure(held, ".0%") for _, held in scores],
+        "Training RMSE": typical(report.train_rmse),
+        "Noise std": typical(report.noise_std),
+    } | ({"Group std": typical(report.group_std)} if report.n_groups else {})
+    return [list(columns), *map(list, zip(*columns.values(), strict=True))]
+
+
+def _figure(value: float, form: str) -> str:
+    return "n/a" if np.isnan(value) else format(value, form)
+
+
+def _by_target(model: FittedModel, inputs: list[str]) -> Table:
+    effects = model.diagnostics.effects
+    if not 1 < len(effects) <= MOST_TARGETS_LISTED:
+        return []
+    table = [["Target", "Inputs that matter most"]]
+    for name, shares in zip(model.target_names, map(shares_of, effects), strict=True):
+        top = np.argsort(-shares, kind="stable")[:MAIN_INPUTS]
+        named = [f"{inputs[j]} {shares[j]:.0%}" for j in top if round(shares[j], 2)]
+        table.append([name, ", ".join(named) or "none"])
+    return table
+
+
+def _suspect_rows(model: FittedModel) -> Table:
+    """With several targets, a row is listed with the one that is farthest off."""
+    report, runs = model.diagnostics, model.runs
+    rows = list(map(str, range(len(report.set_aside))))
+    for row in np.flatnonzero(report.set_aside | report.loo_outliers).tolist():
+        if len(runs.Y) and len(model.target_names) > 1:
+            rows[row] += f" ({model.target_names[farthest_target(runs, report, row)]})"
+    failed = runs.failed
+    return [
+        ["Rows to check", f"Of {len(rows)} training rows"],
+        *[["Failed runs, without any target", f"{failed.sum()} (rows {_listed(rows, failed)})"]]
+        * bool(failed.any()),
+        ["Outliers set aside (rows from 0)", _listed(rows, report.set_aside)],
+        ["Other leave-one-out outliers", _listed(rows, report.loo_outliers)],
+    ]
+
+
+def _findings(model: FittedModel, inputs: list[str]) -> Table:
     share, predictive = model.kernel_shares.mean(), model.predictive
-    failed = model.runs.failed.sum()
     telling = ~predictive.columns.averages_blanks
     varying = np.zeros(len(model.target_names), dtype=bool)
     if function := predictive.noise.function:
@@ -68,13 +120,8 @@ def _overview(model: FittedModel, inputs: list[str]) -> Table:
             predictive.loadings != 0
         )
     return [
-        ["Bayesian-regularized network", f"{len(positions)} training rows"],
         ["Kernel share", f"{share:.0%} Gaussian processes, {1 - share:.0%} networks"],
-        ["Size", f"{sizes}, {network.activation}, from {restarts}"],
-        ["Effective parameters (gamma)", gamma],
-        ["Log evidence", f"{best.log_evidence:.1f}"],
-        ["Stop reason", stop],
-        *[["Basis", f"{network.n_outputs} outputs stand for {len(varying)} targets"]]
+        *[["Basis", f"{model.networks.network.n_outputs} outputs stand for {len(varying)} targets"]]
         * bool(predictive.basis),
         ["Categorical inputs", _listed(inputs, predictive.columns.categorical)],
         *[["Inputs whose blanks say something", _listed(inputs, telling)]] * bool(telling.any()),
@@ -83,9 +130,22 @@ def _overview(model: FittedModel, inputs: list[str]) -> Table:
         ["Logged targets", _listed(model.target_names, model.logged_targets)],
         ["Targets whose noise varies", _listed(model.target_names, varying)],
         ["Ignored constant inputs", _listed(inputs, ~model.used_inputs)],
-        *[["Failed runs, without any target", str(failed)]] * bool(failed),
-        ["Outliers set aside (rows from 0)", _listed(positions, report.set_aside)],
-        ["Other leave-one-out outliers", _listed(positions, report.loo_outliers)],
+    ]
+
+
+def _networks(model: FittedModel) -> Table:
+    training, best, network = model.training, model.training.best, model.networks.network
+    sizes = "-".join(map(str, network.sizes))
+    restarts = f"{len(model.networks.shares)} of {len(training.restarts)} restarts"
+    stop = f"{best.stop_reason}: {STOPS[best.stop_reason]}, at iteration {len(best.history)}"
+    gamma = f"{training.effective_params:.1f} of {network.n_weights} weights on average"
+    gamma += f" ({best.gamma:.1f} in the best restart)"
+    return [
+        ["Bayesian-regularized network", f"{1 - model.kernel_shares.mean():.0%} of the model"],
+        ["Size", f"{sizes}, {network.activation}, from {restarts}"],
+        ["Effective parameters (gamma)", gamma],
+        ["Log evidence", f"{best.log_evidence:.1f}"],
+        ["Stop reason", stop],
     ]
 
 
@@ -103,21 +163,6 @@ def _knowledge(model: FittedModel, inputs: list[str]) -> Table:
         if sign in directions:
             rows.append([title, _listed(inputs, directions == sign)])
     return rows
-
-
-def _errors(model: FittedModel) -> Table:
-    report = model.diagnostics
-    columns = {"Noise std": report.noise_std}
-    if report.n_groups:
-        columns["Group std"] = report.group_std
-    columns |= {"Training RMSE": report.train_rmse, "Leave-one-out RMSE": report.loo_rmse}
-    figures = np.column_stack(list(columns.values()))
-    # Of a curve or a field, evenly spread points are listed.
-    count = MOST_LISTED if model.predictive.basis else len(figures)
-    listed = np.unique(np.linspace(0, len(figures) - 1, count).round().astype(int))
-    return [["Target", *columns]] + [
-        [model.target_names[k], *(f"{value:.4g}" for value in figures[k])] for k in listed
-    ]
 
 
 def _ranking(model: FittedModel, inputs: list[str]) -> Table:

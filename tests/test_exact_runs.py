@@ -9,7 +9,7 @@ from scipy.optimize import least_squares, minimize
 
 from sklearn_brnn.export import to_source
 
-from .export.test_export import RUNNERS
+from .export.runners import RUNNERS
 from .helpers import branin, default, rmse, truth, wave
 
 RUNS = np.random.default_rng(0).random((340, 3))

@@ -9,7 +9,7 @@ import sklearn_brnn
 
 PACKAGE = Path(sklearn_brnn.__file__).parent
 STAGES = [
-    {"_blocks", "_cholesky", "_extras", "_options", "_parallel", "_program", "_lookup"},
+    {"_blocks", "_cholesky", "_extras", "_files", "_options", "_parallel", "_program", "_lookup"},
     {"_data"},
     {"_network", "_kernel", "_posterior"},
     {"_selection"},

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 from sklearn_brnn.export import to_source
 
-from .export.test_export import run_python
+from .export.runners import run_python
 from .helpers import branin, central_differences, coverage, default, rmse
 
 # Each has its number of inputs.

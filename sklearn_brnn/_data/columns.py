@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from .._program import Program
 from . import tuning
 from .cells import CATEGORY, NUMBER, Cells, from_days
 from .levels import distinct_levels, lookalikes, positions
@@ -128,31 +128,24 @@ class Columns:
             features[blank, indicator - 1] = fill
         return features
 
-    def write_features(self, program: Program, x: str) -> str:
-        """In exported code, a number that is no level's position is an unseen level."""
-        features = program.vector(len(self.column_of_feature))
-        for column, (start, levels) in enumerate(zip(self._starts, self.levels, strict=True)):
-            cell, first = f"{x}[{column}]", int(len(levels) == 2)
-            if self._filled[column]:
-                program.let(f"{features}[{start + 1}]", "0")
-            if not self.averages_blanks[column]:
-                cell = program.scalar(cell)
-                with program.when(f"{cell} != {cell}"):
-                    program.let(cell, str(len(levels) - 1 if levels else self.fills[column]))
-                    if self._filled[column]:
-                        program.let(f"{features}[{start + 1}]", "1")
-            if not levels:
-                program.let(f"{features}[{start}]", cell)
-                continue
-            known = program.scalar("nan")
-            with program.loop(len(levels)) as level, program.when(f"{cell} == {level}"):
-                program.let(known, "0")
-            with program.loop(len(levels), first) as level:
-                feature = f"{features}[{start - first} + {level}]"
-                program.let(feature, known)
-                with program.when(f"{cell} == {level}"):
-                    program.let(feature, "1" if len(levels) > 1 else "0")
-        return features
+    def write_features(self, x: Any) -> tuple[Any, Any]:
+        """For symbols: `features` with a number for each hole, and a 1 for each that is none.
+
+        A number that is no level's position is an unseen level.
+        """
+        stand_ins = [
+            (len(levels) - 1 if None in levels else -1) if fill is None else fill
+            for levels, fill in zip(self.levels, self.fills, strict=True)
+        ]
+        blank = np.isnan(x)
+        cells, seen = np.where(blank, stand_ins, x), 1 - blank * self.averages_blanks
+        features = cells[:, self.column_of_feature]
+        for column in np.flatnonzero(self.categorical):
+            marks = cells[:, [column]] == np.arange(len(self.levels[column]))
+            own = self.column_of_feature == column
+            features[:, own], seen[:, column] = marks[:, -own.sum() :], marks.sum(axis=1)
+        features[:, self._starts[self._filled] + 1] = blank[:, self._filled]
+        return features, seen[:, self.column_of_feature]
 
 
 def describe_columns(table: list[Cells], named: np.ndarray | None) -> Columns:

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
 from sklearn.covariance import ledoit_wolf_shrinkage
 
 from .._blocks import BLOCK_ROWS, by_blocks
-from .._program import Program
 from . import tuning
 
 
@@ -75,37 +75,18 @@ class Completion:
             results[~incomplete] = function(Z[~incomplete])
         return results
 
-    def write(self, program: Program, z: str, donors: str, donor: str) -> str:
-        """`complete` for one donor, with the factors found by Gauss-Jordan elimination."""
-        n_features, q = self.loadings.shape
-        L, unique, movable = map(program.constant, (self.loadings, self.unique, self.movable))
-        full, system = program.vector(n_features, f"{z}[{{i}}]"), program.vector(q * (q + 1), "0")
-
-        def entry(row: str, column: str | int) -> str:
-            return f"{system}[{q + 1} * {row} + {column}]"
-
-        with program.loop(n_features) as hole, program.when(f"{z}[{hole}] != {z}[{hole}]"):
-            program.let(f"{full}[{hole}]", f"{donors}[{n_features} * {donor} + {hole}]")
-        with program.loop(q) as a:
-            program.let(entry(a, a), "1")
-            with program.loop(n_features) as j, program.when(f"{z}[{j}] == {z}[{j}]"):
-                weight = program.scalar(f"{L}[{q} * {j} + {a}] / {unique}[{j}]")
-                difference = f"({z}[{j}] - {donors}[{n_features} * {donor} + {j}])"
-                program.add(entry(a, q), f"{weight} * {difference}")
-                with program.loop(q) as b:
-                    program.add(entry(a, b), f"{weight} * {L}[{q} * {j} + {b}]")
-        with program.loop(q) as a, program.loop(q) as b, program.when(f"{a} != {b}"):
-            ratio = program.scalar(f"{entry(b, a)} / {entry(a, a)}")
-            with program.loop(q + 1) as c:
-                program.let(entry(b, c), f"{entry(b, c)} - {ratio} * {entry(a, c)}")
-        with (
-            program.loop(n_features) as j,
-            program.when(f"{z}[{j}] != {z}[{j}]"),
-            program.loop(q) as a,
-        ):
-            factor = f"{entry(a, q)} / {entry(a, a)}"
-            program.add(f"{full}[{j}]", f"{movable}[{j}] * {L}[{q} * {j} + {a}] * {factor}")
-        return full
+    def write(self, z: Any, seen: Any, donor: Any) -> Any:
+        """`complete` for symbols and one donor. The sweep operator gives minus the inverse."""
+        L, precision, q = self.loadings, seen / self.unique, self.loadings.shape[1]
+        swept = np.eye(q) + (precision @ (L[:, :, None] * L[:, None]).reshape(-1, q * q)).reshape(
+            q, q
+        )
+        for pivot, unit in enumerate(np.eye(q)):
+            others = 1 - unit
+            row = swept[pivot] * others - unit
+            swept = swept * np.outer(others, others) - np.outer(row, row / swept[pivot, pivot])
+        factors = (swept * (((donor - z) * precision) @ L)).sum(axis=1)
+        return seen * z + (1 - seen) * (donor + factors @ (L.T * self.movable))
 
 
 def total_moments(moments: np.ndarray) -> np.ndarray:

@@ -53,15 +53,6 @@ class Logarithm(Warp):
     def inverse_slope(self, warped: np.ndarray) -> np.ndarray:
         return np.exp(np.minimum(self.sign * warped, self.limit))
 
-    def write_forward(self, value: str) -> str:
-        sign = "-" if self.sign < 0 else ""
-        return f"{sign}log(max({sign}({value}), {self.floor!r}))"
-
-    def write_inverse(self, warped: str) -> str:
-        sign = "-" if self.sign < 0 else ""
-        held, beyond = f"min({sign}({warped}), {self.limit})", f"{sign}({warped}) - {self.limit}"
-        return f"{sign}exp(min({held} + log(1 + max({beyond}, 0)), {MAX_EXPONENT}))"
-
     def undefined(self, values: np.ndarray) -> np.ndarray:
         return self.sign * values <= 0
 
@@ -73,7 +64,7 @@ class Logarithm(Warp):
         return -self.sign * undefined, np.where(undefined, edge, values)
 
     def shortfall(self, values: np.ndarray) -> np.ndarray:
-        lowest = 0.0 if self.resolution else self.floor
+        lowest = np.where(self.resolution, 0.0, self.floor)
         return -self.sign * np.log1p(np.maximum(lowest - self.sign * values, 0) / self.floor)
 
     def interval(self, lower: np.ndarray, upper: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,13 +1,12 @@
 """The map between features or targets and what members see: a warp, then a shift and a scale."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from .._program import Program
 from . import tuning
 from .observations import Observations
 from .warp import Warp
@@ -68,6 +67,15 @@ class Scale:
         return [(column, warp) for column, warp in enumerate(self.warps) if type(warp) is not Warp]
 
     @cached_property
+    def stacked(self) -> list[tuple[list[int], Warp]]:
+        """Each kind's columns, and one warp with an array for each field, which takes them all."""
+        stacks = []
+        for kind in {type(warp) for _, warp in self.warped}:
+            columns = [column for column, warp in self.warped if type(warp) is kind]
+            stacks.append((columns, kind(*np.transpose([astuple(self.warps[j]) for j in columns]))))
+        return stacks
+
+    @cached_property
     def logged(self) -> np.ndarray:
         """By used column."""
         return np.array([type(warp) is not Warp for warp in self.warps], dtype=bool)[self.used]
@@ -78,8 +86,8 @@ class Scale:
 
     def apply(self, table: np.ndarray) -> np.ndarray:
         scaled = table - self.centre
-        for column, warp in self.warped:
-            scaled[:, column] = warp.forward(table[:, column]) - self.centre[column]
+        for columns, warp in self.stacked:
+            scaled[:, columns] = warp.forward(table[:, columns]) - self.centre[columns]
         if not self.used.all():
             scaled = scaled[:, self.used]
         np.maximum(np.minimum(scaled, self._reach, out=scaled), -self._reach, out=scaled)
@@ -89,37 +97,31 @@ class Scale:
     def slope(self, table: np.ndarray) -> np.ndarray:
         """Of `apply`, for each cell that it returns."""
         slope = np.ones_like(table)
-        for column, warp in self.warped:
-            slope[:, column] = warp.slope(table[:, column])
+        for columns, warp in self.stacked:
+            slope[:, columns] = warp.slope(table[:, columns])
         return slope[:, self.used] / self.divisor
 
     def stretch(self, differences: np.ndarray) -> np.ndarray:
         """Scaled differences as differences of warped values, with every column."""
-        table = np.zeros((len(differences), len(self.used)))
+        table = np.zeros_like(differences, dtype=float, shape=(len(differences), len(self.used)))
         table[:, self.used] = differences
         return table * self.spread
 
-    def undo(self, scaled: np.ndarray) -> np.ndarray:
-        table = self.stretch(scaled) + self.centre
-        for column, warp in self.warped:
-            table[:, column] = warp.inverse(table[:, column])
+    def unwarp(self, table: np.ndarray) -> np.ndarray:
+        """In place."""
+        for columns, warp in self.stacked:
+            table[:, columns] = warp.inverse(table[:, columns])
         return table
+
+    def undo(self, scaled: np.ndarray) -> np.ndarray:
+        return self.unwarp(self.stretch(scaled) + self.centre)
 
     def undo_slope(self, scaled: np.ndarray) -> np.ndarray:
         warped = self.stretch(scaled) + self.centre
         slope = np.ones_like(warped)
-        for column, warp in self.warped:
-            slope[:, column] = warp.inverse_slope(warped[:, column])
+        for columns, warp in self.stacked:
+            slope[:, columns] = warp.inverse_slope(warped[:, columns])
         return slope * self.spread
-
-    def write_apply(self, program: Program, source: str) -> str:
-        scaled = program.vector(int(self.used.sum()))
-        for place, column in enumerate(np.flatnonzero(self.used)):
-            value = self.warps[column].write_forward(f"{source}[{column}]")
-            program.let(
-                f"{scaled}[{place}]", f"({value} - {self.centre[column]}) / {self.divisor[place]}"
-            )
-        return scaled
 
 
 def centre_and_spread(values: np.ndarray, method: str | None) -> tuple[float, float]:

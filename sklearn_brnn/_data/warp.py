@@ -22,13 +22,6 @@ class Warp:
     def inverse_slope(self, warped: np.ndarray) -> np.ndarray:
         return np.ones_like(warped)
 
-    def write_forward(self, value: str) -> str:
-        """`forward` as an expression for export."""
-        return value
-
-    def write_inverse(self, warped: str) -> str:
-        return warped
-
     def undefined(self, values: np.ndarray) -> np.ndarray:
         """Values that have no warped value of their own, though `forward` gives them one."""
         return np.zeros(values.shape, dtype=bool)

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import lapack, solve_triangular
 
 from .._blocks import by_blocks
-from .._program import Program
 from . import tuning
 from .differences import observed
 from .terms import Kernel
@@ -120,18 +120,30 @@ class Process:
             total += np.outer(*factors) * each.covariance(A, B, each.output)
         return total
 
-    def write(self, program: Program, z: str) -> str:
-        values = [f"{z}[{j}]" for j in range(program.vectors[z])]
-        values += [f"{auxiliary.write(program, z)}[0]" for auxiliary in self.auxiliaries]
-        warped = program.vector(len(values))
-        for j, value in enumerate(values):
-            program.let(f"{warped}[{j}]", self.inputs.write(program, value, j))
-        latent = self.kernel.write(program, warped, self.sites, self.weights)
-        above, below = (
-            self.target.inverse.write(program, f"{latent} {sign} {self.noise_std}", 0)
-            for sign in "+-"
-        )
-        return program.vector(1, f"({above} + {below}) / 2")
+    def write(self, Z: Any, with_variance: bool) -> tuple[Any, Any]:
+        lent = [auxiliary.write(Z, with_variance) for auxiliary in self.auxiliaries]
+        z, slopes = self.inputs(np.hstack([Z, *(mean for mean, _ in lent)]))
+        latent = partial(self.kernel.write_sum, B=self.sites, weights=self.weights)
+        mean, stretch = unwarped(self.target, latent(z)[:, None], self.noise_std)
+        if not with_variance:
+            return mean, 0.0
+        with_data = observed(self.kernel.write(z, self.sites).T, self.steps).T
+        whitened = _write_solution(self.cholesky, with_data)
+        variance = np.maximum(self.kernel.diagonal(z) - (whitened**2).sum(axis=1), 0) + self.nugget
+        for j, (_, own) in enumerate(lent, start=Z.shape[1]):
+            step = tuning.DIFFERENCE_STEP * (np.arange(z.shape[1]) == j)
+            slope = (latent(z + step) - latent(z - step)) / (2 * step[j])
+            variance = variance + (slope * slopes[:, j]) ** 2 * own[:, 0]
+        return mean, stretch**2 * variance[:, None]
+
+
+def _write_solution(lower: np.ndarray, row: Any) -> Any:
+    """inv(L) k by products alone. One step of refinement wins back the digits that they lose."""
+    inverse = lapack.dtrtri(lower, lower=True)[0]
+    first = row @ inverse.T
+    if np.abs(lower).max() * np.abs(inverse).max() < tuning.WELL_CONDITIONED:
+        return first
+    return first + (row - first @ lower.T) @ inverse.T
 
 
 def block_rows(sites: np.ndarray) -> int:

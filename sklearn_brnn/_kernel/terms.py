@@ -7,13 +7,14 @@ come from that.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from .._program import Program
+from .._program.symbols import squared_distances
 
 # exp gives subnormal numbers soon after minus this, and processors are very slow on those.
 MAX_DECAY = 200
@@ -30,10 +31,10 @@ Evaluated = tuple[np.ndarray, Callable[[np.ndarray], Derivatives]]
 
 
 class Profile(NamedTuple):
-    """From squared distances s to the correlation k and to -2 dk/ds, and k as an expression."""
+    """From squared distances s to the correlation k and to -2 dk/ds, and k alone for export."""
 
     evaluate: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
-    expression: str
+    formula: Callable[[np.ndarray], np.ndarray]
 
 
 def _gaussian(squares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -58,8 +59,8 @@ def _matern(squares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 PROFILES = {
-    "gaussian": Profile(_gaussian, "exp(-{s} / 2)"),
-    "matern": Profile(_matern, "(1 + sqrt(5 * {s}) + 5 * {s} / 3) * exp(-sqrt(5 * {s}))"),
+    "gaussian": Profile(_gaussian, lambda s: np.exp(s * -0.5)),
+    "matern": Profile(_matern, lambda s: (1 + (d := np.sqrt(5 * s)) * (1 + d / 3)) * np.exp(-d)),
 }
 
 
@@ -101,19 +102,17 @@ class Stationary:
     def diagonal(self, A: np.ndarray) -> np.ndarray:
         return np.full(len(A), self.variance)
 
-    def _write_profile(self, program: Program, a: str, b: str, features: np.ndarray) -> str:
-        s, factors = program.scalar(), program.constant(self.inverse_lengths[features])
-        with program.loop(len(features)) as j:
-            place = f"{features[0]} + {j}"
-            program.add(s, f"({factors}[{j}] * ({a}[{place}] - {b}[{place}])) ** 2")
-        return PROFILES[self.profile].expression.format(s=s)
+    def _write_profile(self, a: Any, B: np.ndarray, features: np.ndarray) -> Any:
+        factors = self.inverse_lengths[features]
+        squares = squared_distances(a[:, features] * factors, B[:, features] * factors)
+        return PROFILES[self.profile].formula(squares)
 
-    def write(self, program: Program, a: str, b: str) -> str:
-        """An expression for the covariance between two vectors."""
-        first, last = np.flatnonzero(self.inverse_lengths)[[0, -1]]
-        return f"{self.variance} * " + self._write_profile(
-            program, a, b, np.arange(first, last + 1)
-        )
+    def write(self, a: Any, B: np.ndarray) -> Any:
+        """The covariances, for symbols."""
+        return self.variance * self._write_profile(a, B, self.inverse_lengths > 0)
+
+    def write_sum(self, a: Any, B: np.ndarray, weights: np.ndarray) -> Any:
+        return self.write(a, B) @ weights
 
 
 @dataclass(frozen=True)
@@ -158,12 +157,11 @@ class Anova(Stationary):
 
         return covariance.copy(), pull_back
 
-    def write(self, program: Program, a: str, b: str) -> str:
-        product = program.scalar(str(self.variance))
-        for j, share in enumerate(self.shares):
-            profile = self._write_profile(program, a, b, np.flatnonzero(self.input_of == j))
-            program.let(product, f"{product} * ({1 - share} + {share} * {profile})")
-        return product
+    def write(self, a: Any, B: np.ndarray) -> Any:
+        covariance = self.variance * self.shares.prod()
+        for j, odds in enumerate(1 / self.shares - 1):
+            covariance = covariance * (odds + self._write_profile(a, B, self.input_of == j))
+        return covariance
 
 
 @dataclass(frozen=True)
@@ -205,28 +203,20 @@ class Trend:
         return total, pull_back
 
     def weighted_sum(self, A: np.ndarray, B: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """As one quadratic, so that the weights cancel in its coefficients, alike for all rows."""
         (a, at_A), (b, at_B) = self._basis(A), self._basis(B)
-        inner = np.einsum("nd,dm->nm", a * self.product, b.T.copy())
+        products = ((b := b * self.product).T * weights) @ b
         polynomial = weights.sum() + at_A @ (self._variances * (weights @ at_B))
-        return polynomial + np.einsum("nm,m->n", np.square(inner, out=inner), weights)
+        return polynomial + (a @ products * a).sum(axis=1)
+
+    write_sum = weighted_sum
 
     def diagonal(self, A: np.ndarray) -> np.ndarray:
         a, basis = self._basis(A)
         return 1 + basis**2 @ self._variances + (a**2 @ self.product) ** 2
 
-    def write(self, program: Program, a: str, b: str) -> str:
-        linear, square, product = map(program.constant, (self.linear, self.square, self.product))
-        total, inner = program.scalar("1"), program.scalar()
-        with program.loop(len(self.linear)) as j:
-            u, v = (
-                program.scalar(f"max(min({each}[{j}], {self.limit}), -{self.limit})")
-                for each in (a, b)
-            )
-            term = program.scalar(f"{product}[{j}] * {u} * {v}")
-            program.add(inner, term)
-            program.add(total, f"{linear}[{j}] * {u} * {v} - {term} ** 2")
-            program.add(total, f"{square}[{j}] * ({u} ** 2 - 1) * ({v} ** 2 - 1)")
-        return f"{total} + {inner} ** 2"
+    def write(self, a: Any, B: np.ndarray) -> Any:
+        return self.evaluate(a, B)[0]
 
 
 @dataclass(frozen=True)
@@ -242,18 +232,15 @@ class Kernel:
         return np.add.reduce([term.weighted_sum(A, B, weights) for term in self.terms])
 
     def diagonal(self, A: np.ndarray) -> np.ndarray:
-        return np.add.reduce([term.diagonal(A) for term in self.terms])
+        return reduce(np.add, [term.diagonal(A) for term in self.terms])
 
     def slope(self, A: np.ndarray, B: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Of k(a, B) @ weights, by each row a of A."""
         W = np.broadcast_to(weights, (len(A), len(B))).copy()
         return np.add.reduce([term.evaluate(A, B)[1](W).rows for term in self.terms])
 
-    def write(self, program: Program, a: str, B: np.ndarray, weights: np.ndarray) -> str:
-        """k(a, B) @ weights."""
-        rows, factors, total = program.constant(B), program.constant(weights), program.scalar()
-        with program.loop(len(B)) as i:
-            b = program.vector(B.shape[1], f"{rows}[{B.shape[1]} * {i} + {{i}}]")
-            covariance = " + ".join(term.write(program, a, b) for term in self.terms)
-            program.add(total, f"{factors}[{i}] * ({covariance})")
-        return total
+    def write(self, a: Any, B: np.ndarray) -> Any:
+        return sum(term.write(a, B) for term in self.terms)
+
+    def write_sum(self, a: Any, B: np.ndarray, weights: np.ndarray) -> Any:
+        return sum(term.write_sum(a, B, weights) for term in self.terms)

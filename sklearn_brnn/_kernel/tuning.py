@@ -19,9 +19,10 @@ GRID_STEP = 2.0**-12
 
 # A warp's slope may change by e to this power over the data.
 MAX_CURVATURE = 20.0
-# The step of a finite difference, and the curvature that a series stands for in exports.
+# The step of a finite difference.
 DIFFERENCE_STEP = 1e-4
-SLIGHT_CURVATURE = 1e-5
+# Below this condition number of a Cholesky factor, a product with its inverse keeps ten digits.
+WELL_CONDITIONED = 1e3
 
 # A measured slope is matched by a central difference over this many of its input's spreads.
 SLOPE_STEP = 0.01

@@ -11,7 +11,6 @@ from functools import cached_property
 import numpy as np
 
 from .._data.tuning import STRAIGHT_BEYOND
-from .._program import Program
 from . import tuning
 
 Curve = tuple[np.ndarray, np.ndarray]  # Values, and their slopes.
@@ -36,7 +35,8 @@ def bend(u: np.ndarray, curvature: np.ndarray, exponential: np.ndarray) -> Curve
     c = np.where(curvature == 0, np.finfo(float).eps ** 2, curvature)
     if exponential.all() or not exponential.any():
         return (_exponential if exponential.any() else _logarithmic)(u, c)
-    values, slopes = np.where(exponential, _exponential(u, c), _logarithmic(u, c))
+    pairs = zip(_exponential(u, c), _logarithmic(u, c), strict=True)
+    values, slopes = (np.where(exponential, *pair) for pair in pairs)
     return values, slopes
 
 
@@ -60,22 +60,6 @@ class Warping:
         centre, spread = -self.low / self.width, 1 / self.width
         low, width = -self.centre / self.spread, 1 / self.spread
         return Warping(low, width, self.curvature, ~self.exponential, centre, spread)
-
-    def write(self, program: Program, value: str, column: int) -> str:
-        """An expression for one column's warped value."""
-        u = program.scalar(f"({value} - {self.low[column]}) / {self.width[column]}")
-        c, exponential = self.curvature[column], self.exponential[column]
-        if abs(c) < tuning.SLIGHT_CURVATURE:  # Not every language has log1p and expm1.
-            bent = f"{u} + {(-c if exponential else c) / 2} * {u} * (1 - {u})"
-        elif exponential:
-            held = program.scalar(f"min({c} * {u}, {max(c, 0) + np.log(STRAIGHT_BEYOND)})")
-            bent = f"(exp({held}) * (1 + {c} * {u} - {held}) - 1) / {np.expm1(c)}"
-        else:
-            edge = np.exp(min(c, 0)) / STRAIGHT_BEYOND
-            argument = program.scalar(f"1 + {np.expm1(c)} * {u}")
-            held = program.scalar(f"max({argument}, {edge})")
-            bent = f"(log({held}) + ({argument} - {held}) / {edge}) / {c}"
-        return f"({bent} - {self.centre[column]}) / {self.spread[column]}"
 
 
 @dataclass(frozen=True)

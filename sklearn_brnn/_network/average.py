@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.linalg import block_diag
 
 from .._blocks import with_ones
 from .._data.training import mixed_covariance
-from .._program import Program
 from .curvature import Posterior
 from .layers import ACTIVATIONS, Network, Trace
+from .symbolic import SymbolicPass
 
 
 @dataclass(frozen=True)
@@ -71,10 +72,12 @@ class NetworkAverage:
         own = (posterior.between(first, second, output) for posterior, first, second in triples)
         return mixed_covariance(self.shares, at_A, at_B, own)
 
-    def write(self, program: Program, z: str) -> str:
-        for depth, layer in enumerate(self.layers):
-            if depth:
-                expression = ACTIVATIONS[self.network.activation].expression
-                z = program.vector(layer.shape[1] - 1, expression.format(z=z + "[{i}]"))
-            z = program.affine(z, layer[:, :-1], layer[:, -1])
-        return z
+    def write(self, z: Any, with_variance: bool) -> tuple[Any, Any]:
+        passes = [SymbolicPass(self.network, weights, z) for weights in self.weights]
+        mean = sum(share * each.outputs for share, each in zip(self.shares, passes, strict=True))
+        variance = self.nugget
+        for share, each, posterior in zip(self.shares, passes, self.posteriors, strict=True):
+            if with_variance:
+                own = np.maximum(np.column_stack(posterior.write(each)), 0)
+                variance = variance + share * (own + (each.outputs - mean) ** 2)
+        return mean, variance

@@ -9,6 +9,7 @@ import numpy as np
 
 from .data import Point
 from .layers import Network, Trace
+from .symbolic import SymbolicPass
 
 # Leverages carry rounding errors, so 1 - h is kept off zero.
 SLACK = 1e-9
@@ -50,6 +51,9 @@ class Posterior(Protocol):
 
     def between(self, first: Trace, second: Trace, output: int) -> np.ndarray:
         """The same form between the rows of two traces, for one output."""
+
+    def write(self, symbols: SymbolicPass) -> list:
+        """Each output's `variance`, for symbols."""
 
 
 class Curvature(ABC):

@@ -13,12 +13,12 @@ from scipy.special import expit
 class Activation(NamedTuple):
     """A function that overwrites its argument, and its slope as a function of its value.
 
-    `expression` is the function for export, in a form that cannot overflow.
+    `formula` is the function for export, in a form that cannot overflow.
     """
 
     apply: Callable[[np.ndarray], object]
     slope: Callable[[np.ndarray], np.ndarray]
-    expression: str
+    formula: Callable[[np.ndarray], np.ndarray]
 
 
 def _tanh(z: np.ndarray) -> None:
@@ -39,12 +39,12 @@ def _tanh_slope(a: np.ndarray) -> np.ndarray:
 
 
 ACTIVATIONS = {
-    "tanh": Activation(_tanh, _tanh_slope, "tanh({z})"),
+    "tanh": Activation(_tanh, _tanh_slope, np.tanh),
     "logistic": Activation(
-        lambda z: expit(z, out=z), lambda a: a * (1 - a), "(1 + tanh({z} / 2)) / 2"
+        lambda z: expit(z, out=z), lambda a: a * (1 - a), lambda z: (1 + np.tanh(z / 2)) / 2
     ),
-    "relu": Activation(lambda z: np.maximum(z, 0, out=z), np.sign, "max({z}, 0)"),
-    "identity": Activation(lambda z: z, np.ones_like, "{z}"),
+    "relu": Activation(lambda z: np.maximum(z, 0, out=z), np.sign, lambda z: np.maximum(z, 0)),
+    "identity": Activation(lambda z: z, np.ones_like, lambda z: z),
 }
 
 

@@ -14,6 +14,7 @@ from .._cholesky import Cholesky, diagonal, gram_of_rows
 from .curvature import Complexity, Curvature, Posterior, Precisions, Solver
 from .data import Point
 from .layers import Network, Trace
+from .symbolic import SymbolicPass
 
 Factors = list[tuple[np.ndarray, np.ndarray]]  # Each layer's deltas and whitened signals.
 
@@ -68,6 +69,23 @@ class SamplePosterior(NamedTuple):
         a, b = self._factors(first, output), self._factors(second, output)
         prior = sum((da.T @ db) * (sa.T @ sb) for (da, sa), (db, sb) in zip(a, b, strict=True))
         return prior - next(self._explained(first, [a])).T @ next(self._explained(second, [b]))
+
+    def write(self, symbols: SymbolicPass) -> list:
+        network, variances = symbols.network, []
+        train = Trace(network, symbols.layers, self.inputs)
+        deltas = scaled_deltas(train, np.ones_like(train.outputs))
+        alphas = [self.alpha[columns] for columns in network.column_slices]
+        overlaps = [
+            new @ np.tile(old[0] / alpha[:, None], network.n_outputs)
+            for new, old, alpha in zip(symbols.signals, train.signals, alphas, strict=True)
+        ]
+        sizes = [new**2 @ (1 / alpha) for new, alpha in zip(symbols.signals, alphas, strict=True)]
+        for output in range(network.n_outputs):
+            layers = list(zip(symbols.sensitivities(output), deltas, overlaps, sizes, strict=True))
+            kernel = sum(now @ before[0] * overlap for now, before, overlap, _ in layers)
+            prior = sum((now**2).sum(axis=1) * size for now, *_, size in layers)
+            variances.append(prior - ((kernel @ self.whitener.T) ** 2).sum(axis=1))
+        return variances
 
 
 class SampleSpace(Curvature):

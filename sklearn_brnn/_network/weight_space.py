@@ -11,6 +11,7 @@ from . import tuning
 from .curvature import Complexity, Curvature, Posterior, Precisions, Solver
 from .data import Point
 from .layers import Network, Trace
+from .symbolic import SymbolicPass
 
 
 class WeightPosterior(NamedTuple):
@@ -31,6 +32,20 @@ class WeightPosterior(NamedTuple):
         reach = first.network.weights_of_output(output)
         a, b = (trace.jacobian(output)[0] for trace in (first, second))
         return a.T @ (self.covariance[reach][:, reach] @ b)
+
+    def write(self, symbols: SymbolicPass) -> list:
+        """By blocks, so that all outputs share the large one of the hidden weights."""
+        network, (*signals, last), variances = symbols.network, symbols.signals, []
+        hidden = slice(network.n_hidden_weights)
+        for output in range(network.n_outputs):
+            own = network.weights_of_output(output)[hidden.stop :]
+            pairs = zip(symbols.sensitivities(output)[:-1], signals, strict=True)
+            jacobian = np.hstack([(delta.T * signal).reshape(1, -1) for delta, signal in pairs])
+            spread = jacobian @ self.covariance[hidden, hidden]
+            spread += last @ (2 * self.covariance[own, hidden])
+            of_own = last @ self.covariance[np.ix_(own, own)] * last
+            variances.append((jacobian * spread).sum(axis=1) + of_own.sum(axis=1))
+        return variances
 
 
 class WeightSpace(Curvature):

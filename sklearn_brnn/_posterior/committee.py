@@ -1,13 +1,13 @@
 """Members and their shares."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from .._data.training import mixed_covariance
-from .._program import Program
 
 
 class Member(Protocol):
@@ -29,8 +29,8 @@ class Member(Protocol):
     def covariance(self, A: np.ndarray, B: np.ndarray, output: int) -> np.ndarray:
         """Of that function between two tables' rows, for one of its outputs."""
 
-    def write(self, program: Program, z: str) -> str:
-        """Add the mean at the vector `z` to a program, and name the vector that holds it."""
+    def write(self, z: Any, with_variance: bool) -> tuple[Any, Any]:
+        """`mean_and_variance` for a row of `Symbols`. An unwanted variance may be any number."""
 
 
 @dataclass(frozen=True)
@@ -69,15 +69,18 @@ class Committee:
         return slope
 
     def mean_and_variance(self, Z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self._pooled(Z, lambda each: each.mean_and_variance(Z), lambda each: each.mean(Z))
+
+    def _pooled(self, Z: np.ndarray, both: Callable, mean_of: Callable) -> tuple[Any, Any]:
         """The members' own variances, plus their disagreement."""
-        answers = [(*each.mean_and_variance(Z), outputs, s) for each, outputs, s in self._voices]
-        mean, variance = np.zeros((2, len(Z), self.shares.shape[1]))
+        answers: list = [(*both(each), outputs, shares) for each, outputs, shares in self._voices]
+        mean, variance = np.zeros_like(Z, shape=(2, len(Z), self.shares.shape[1]))
         for own_mean, _, outputs, shares in answers:
             mean[:, outputs] += shares * own_mean
         for own_mean, own_variance, outputs, shares in answers:
             variance[:, outputs] += shares * (own_variance + (own_mean - mean[:, outputs]) ** 2)
         for correction in self.corrections:
-            mean[:, correction.outputs] += correction.mean(Z)
+            mean[:, correction.outputs] += mean_of(correction)
         return mean, variance
 
     def covariance(self, A: np.ndarray, B: np.ndarray, output: int) -> np.ndarray:
@@ -88,10 +91,7 @@ class Committee:
         own = (member.covariance(A, B, output) for member in members)
         return mixed_covariance(shares[shares > 0], means[:, : len(A)], means[:, len(A) :], own)
 
-    def write(self, program: Program, z: str) -> str:
-        mean = program.vector(self.shares.shape[1], "0")
-        for member, outputs, shares in self._terms:
-            own = member.write(program, z)
-            for place, (output, share) in enumerate(zip(outputs, shares, strict=True)):
-                program.add(f"{mean}[{output}]", f"{share} * {own}[{place}]")
-        return mean
+    def write(self, z: Any, with_variance: bool) -> tuple[Any, Any]:
+        return self._pooled(
+            z, lambda each: each.write(z, with_variance), lambda each: each.write(z, False)[0]
+        )

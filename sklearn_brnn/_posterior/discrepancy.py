@@ -13,6 +13,7 @@ from scipy.spatial.distance import cdist
 
 from .._blocks import by_blocks
 from .._data.training import TrainingSet, thinned
+from .._program.symbols import Symbols, squared_distances
 from . import tuning
 
 
@@ -60,6 +61,8 @@ def find_gaps(Z: np.ndarray, weights: np.ndarray) -> Gaps:
 
 def _to_nearest(rows: np.ndarray, sites: np.ndarray) -> np.ndarray:
     """Each row's distance to the nearest site, which a matrix product finds quickest."""
+    if isinstance(rows, Symbols):
+        return np.sqrt(squared_distances(rows, sites).least())
     centred = sites - sites[0]
     nearness = (rows - sites[0]) @ centred.T
     nearness -= (centred**2).sum(axis=1) / 2
@@ -111,7 +114,7 @@ class NearOutliers(NamedTuple):
     squared_residuals: np.ndarray
 
     def variance(self, Z: np.ndarray) -> np.ndarray:
-        closeness = np.maximum(1 - (cdist(Z * self.metric, self.rows) / self.radii) ** 2, 0)
+        closeness = np.maximum(1 - squared_distances(Z * self.metric, self.rows) / self.radii**2, 0)
         return closeness**2 @ self.squared_residuals
 
 

@@ -1,10 +1,12 @@
 """Predictions and their uncertainty, in the user's own units."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr
 from scipy.stats import norm
 from scipy.stats import t as student_t
 
@@ -12,7 +14,6 @@ from .._blocks import by_blocks
 from .._data.columns import Columns
 from .._data.completion import Completion, total_moments
 from .._data.scale import Scales
-from .._program import Program
 from .basis import Basis
 from .committee import Committee
 from .discrepancy import Discrepancy
@@ -120,25 +121,29 @@ class Predictive:
 
         return by_blocks(of_block, X)
 
+    def _with_noise(self, Z: np.ndarray, mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
+        return np.stack([mean, self.inflation * variance, self.noise.inferred(Z, mean)], axis=1)
+
     def _complete_moments(self, Z: np.ndarray) -> np.ndarray:
-        mean, variance = self.committee.mean_and_variance(Z)
-        noise = self.noise.inferred(Z, mean)
-        return np.stack([mean, self.inflation * variance, noise], axis=1)
+        return self._with_noise(Z, *self.committee.mean_and_variance(Z))
+
+    def _far_out(self, features: np.ndarray) -> np.ndarray:
+        inputs, shortfall = self.scales.inputs, np.zeros_like(features)
+        for own, warp in inputs.stacked:
+            shortfall[:, own] = warp.shortfall(features[:, own])
+        return inputs.apply(features) + shortfall[:, inputs.used] / inputs.divisor
 
     def located(self, X: np.ndarray) -> np.ndarray:
         """Scaled rows, with holes filled, and as far out as they are where a warp stops short."""
-        inputs, features = self.scales.inputs, self.columns.features(X)
-        shortfall = np.zeros_like(features)
-        for feature, warp in inputs.warped:
-            shortfall[:, feature] = warp.shortfall(features[:, feature])
-        Z = inputs.apply(features) + shortfall[:, inputs.used] / inputs.divisor
-        return self.completion.fill(Z)
+        return self.completion.fill(self._far_out(self.columns.features(X)))
+
+    def _discrepancy(self, located: np.ndarray) -> Any:
+        return sum(term.variance(located) for term in self.discrepancies)
 
     def moments(self, X: np.ndarray) -> np.ndarray:
         """The committee's mean, variance without noise, and noise, as (rows, 3, outputs)."""
         moments = self.completion.apply(self._complete_moments, self.scaled(X), total_moments)
-        Z = self.located(X)
-        moments[:, 1] += np.sum([term.variance(Z) for term in self.discrepancies], axis=0)
+        moments[:, 1] += self._discrepancy(self.located(X))
         return moments
 
     def distribution(
@@ -166,15 +171,16 @@ class Predictive:
         """Without stated noise. For a warped target, half the width of the one-sigma band."""
         targets, dof = self.scales.targets, self.dof_by_target
         centre, std = centre + targets.stretch(self.shift[None]), scale * np.sqrt(dof / (dof - 2))
-        for target, warp in targets.warped:
-            std[:, target] = warp.std(centre[:, target], std[:, target])
+        for own, warp in targets.stacked:
+            std[:, own] = warp.std(centre[:, own], std[:, own])
         return std
 
     def std_of(self, centre: np.ndarray, scale: np.ndarray, stated: np.ndarray) -> np.ndarray:
-        std = np.hypot(self.unbounded_std(centre, scale), stated)
-        for k in np.flatnonzero(np.isfinite(self.bounds).any(axis=0)):
-            middle = self.scales.targets.warps[k].inverse(centre[:, k])
-            std[:, k] = _clipped_std(middle, std[:, k], *self.bounds[:, k])
+        std = self.unbounded_std(centre, scale)
+        std = np.hypot(std, stated) if stated.any() else std
+        if (held := np.isfinite(self.bounds).any(axis=0)).any():
+            middle = self.scales.targets.unwarp(centre.copy())[:, held]
+            std[:, held] = _clipped_std(middle, std[:, held], self.bounds[:, held])
         return std
 
     def std(self, X: Any) -> np.ndarray:
@@ -204,47 +210,37 @@ class Predictive:
             upper = np.where(own, centre + np.hypot(upper - centre, reach), upper)
         return self.bounded(lower), self.bounded(upper)
 
-    def write(self, program: Program, x: str, *, with_holes: bool) -> str:
-        """Add `mean` to a program. Without `with_holes`, a missing input gives NaN."""
-        if not self.scales.inputs.used.any():
-            values = program.constant(self.complete_mean(np.empty((1, 0))))
-            return program.vector(len(self.scales.targets.used), values + "[{i}]")
-        z = self.scales.inputs.write_apply(program, self.columns.write_features(program, x))
-        total = program.vector(len(self.scales.targets.used), "0")
-        if not with_holes:
-            self._write_complete(program, z, total, "1")
-            return total
-        donors, count = program.constant(self.completion.donors), program.scalar("1")
-        with program.loop(program.vectors[z]) as j, program.when(f"{z}[{j}] != {z}[{j}]"):
-            program.let(count, str(len(self.completion.donors)))
-        with program.loop(len(self.completion.donors)) as donor, program.when(f"{donor} < {count}"):
-            full = self.completion.write(program, z, donors, donor)
-            self._write_complete(program, full, total, count)
-        return total
-
-    def _write_complete(self, program: Program, z: str, total: str, count: str) -> None:
-        targets, means = self.scales.targets, self.committee.write(program, z)
-        if self.basis:
-            means = program.affine(means, self.basis.loadings.T, np.zeros(len(self.shift)))
-        for k, output in enumerate(np.cumsum(targets.used) - 1):
-            value = str(targets.centre[k])
-            if targets.used[k]:
-                value += f" + {targets.spread[k]} * ({means}[{output}] + {self.shift[output]})"
-            point = program.scalar(targets.warps[k].write_inverse(value))
-            for hold, bound in zip(("max", "min"), self.bounds[:, k], strict=True):
-                if np.isfinite(bound):
-                    program.let(point, f"{hold}({point}, {bound})")
-            program.add(f"{total}[{k}]", f"{point} / {count}")
+    def write(self, x: Any, *, with_holes: bool, with_std: bool) -> list:
+        """`mean`, and perhaps `std`, for `Symbols`. Without `with_holes`, a hole gives NaN."""
+        inputs, completion = self.scales.inputs, self.completion
+        features, seen = self.columns.write_features(x)
+        Z, located, seen = inputs.apply(features), self._far_out(features), seen[:, inputs.used]
+        holes = (1 - seen).sum(axis=1)
+        count: Any = np.where(holes * with_holes, len(completion.donors), 1)
+        average: Callable = lambda values: values  # noqa: E731
+        if with_holes and not count.node().is_constant:
+            Z, average = completion.write(Z, seen, count.each(completion.donors)), count.average
+            located = completion.write(located, seen, completion.donors.mean(axis=0))
+        mean, variance = self.committee.write(Z, with_std)
+        results = [average(self.point(mean))]
+        if with_std:
+            moments = average(self._with_noise(Z, mean, variance))
+            moments[:, 1] += np.maximum(average(mean**2) - moments[:, 0] ** 2, 0)
+            moments[:, 1] += self._discrepancy(located)
+            results.append(self.std_of(*self.distribution(moments, self.noise.typical_weight)))
+        return results if with_holes else [np.where(holes, np.nan, each) for each in results]
 
 
-def _clipped_std(mean: np.ndarray, std: np.ndarray, low: float, high: float) -> np.ndarray:
+def _clipped_std(mean: np.ndarray, std: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     """Of a Gaussian whose values are held between two bounds."""
-    unit = np.where(std > 0, std, 1)
-    with np.errstate(over="ignore"):  # Beyond five sigmas, a bound is as good as infinitely far.
-        a, b = np.clip((low - mean) / unit, -8, 5), np.clip((high - mean) / unit, -5, 8)
-    below, above = norm.cdf(a), norm.sf(b)
-    first = a * below + b * above + norm.pdf(a) - norm.pdf(b)
-    second = (a**2 - 1) * below + (b**2 - 1) * above + 1 + a * norm.pdf(a) - b * norm.pdf(b)
+    (low, high), unit = bounds, np.where(std > 0, std, 1)
+    # Beyond five sigmas, a bound is as good as infinitely far.
+    a = np.clip(low - mean, -8 * unit, 5 * unit) / unit
+    b = np.clip(high - mean, -5 * unit, 8 * unit) / unit
+    below, above = ndtr(a), ndtr(-b)
+    at_a, at_b = (np.exp(end**2 * -0.5) / np.sqrt(2 * np.pi) for end in (a, b))
+    first = a * below + b * above + at_a - at_b
+    second = (a**2 - 1) * below + (b**2 - 1) * above + 1 + a * at_a - b * at_b
     # The difference is all rounding if the bounds are much closer than the std.
     widest = (high - low) / 2
     return np.where(std > 1e4 * widest, widest, std * np.sqrt(np.maximum(second - first**2, 0)))

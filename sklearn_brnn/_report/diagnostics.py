@@ -15,15 +15,16 @@ from .runs import Runs
 
 
 class Diagnostics(NamedTuple):
-    """By target: noise and errors. By input: importances and range. By given row: the rest.
+    """By target: noise and errors. By input: effects and range. By given row: the rest.
 
-    `n_slopes` counts those that were fitted, and is None if none were given.
+    `effects` is (targets, inputs), or has one row for all targets. `n_slopes` counts those that
+    were fitted, and is None if none were given.
     """
 
     noise_std: np.ndarray
     train_rmse: np.ndarray
     loo_rmse: np.ndarray
-    importances: np.ndarray
+    effects: np.ndarray
     input_range: np.ndarray
     has_holes: bool
     loo_predictions: np.ndarray
@@ -32,6 +33,15 @@ class Diagnostics(NamedTuple):
     group_std: np.ndarray
     n_groups: int
     n_slopes: int | None
+
+    @property
+    def importances(self) -> np.ndarray:
+        return shares_of(self.effects.mean(axis=0))
+
+
+def shares_of(effects: np.ndarray) -> np.ndarray:
+    """Zeros if the model is constant."""
+    return effects / effects.sum() if effects.sum() > 1e-10 else np.zeros_like(effects)
 
 
 class GivenRows(NamedTuple):
@@ -73,7 +83,7 @@ def diagnose(
     n_slopes = int(np.sum(~np.isnan(training.slopes.values))) if training.slopes else 0
     diagnostics = Diagnostics(
         _noise_std(predictive, rows, fitted, noise), train_rmse, loo_rmse,
-        _importances(predictive, training, rows), np.array(ends), bool(np.isnan(given.X).any()),
+        _effects(predictive, training, rows), np.array(ends), bool(np.isnan(given.X).any()),
         loo, np.asarray(given.set_aside.any(axis=1)), marked,
         _group_std(predictive, rows, fitted, held_out), n_groups,
         n_slopes if given.has_slopes else None,
@@ -156,8 +166,8 @@ def _spread(table: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return _rms(table - mean, weights)
 
 
-def _importances(predictive: Predictive, training: TrainingSet, rows: Observations) -> np.ndarray:
-    """Each input's typical effect over each target's spread. Zeros if the model is constant."""
+def _effects(predictive: Predictive, training: TrainingSet, rows: Observations) -> np.ndarray:
+    """Each input's typical effect over each target's spread."""
     inputs, sites = predictive.scales.inputs, thinned(len(training.Z), tuning.IMPORTANCE_SITES)
     Z, weights = training.Z[sites], np.add.reduceat(rows.weights, rows.site_starts)[sites]
     weights, features = weights / weights.sum(), inputs.undo(Z)
@@ -178,8 +188,7 @@ def _importances(predictive: Predictive, training: TrainingSet, rows: Observatio
         swapped[:, columns == column] = Z[order][:, columns == column]
         after, before = (by_blocks(predictive.complete_mean, each) for each in (swapped, Z))
         effects[:, column] = weights @ ((after - before) / of_targets) ** 2 / 2
-    effects = np.sqrt(effects).mean(axis=0)
-    return effects / effects.sum() if effects.sum() > 1e-10 else np.zeros_like(effects)
+    return np.sqrt(effects)
 
 
 def _stands_out(pilot: Pilot, held_out: HeldOut, noise: np.ndarray) -> np.ndarray:

@@ -25,6 +25,9 @@ SAME_VALUE = 1e-6
 
 # Names in one line or table of the summary.
 MOST_LISTED = 12
+# Targets that it gives a row each, and the inputs that it names for each.
+MOST_TARGETS_LISTED = 30
+MAIN_INPUTS = 4
 
 # Runs from which the correlation of the targets' errors is taken.
 CORRELATED_RUNS = 500

@@ -2,15 +2,12 @@
 
 import json
 import os
-import shutil
 from collections.abc import Mapping
-from io import BytesIO
-from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 
+from .._files import write_whole
 from .._lookup import find_fitted
 from .._parameters import REGRESSOR_RULES, check_parameters
 from .._regressor import BayesianRegularizedMLPRegressor
@@ -41,36 +38,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         )
     check_parameters(regressor, REGRESSOR_RULES)
     arrays = _pack(regressor)
-    try:
-        if os.path.exists(path) and not os.path.isfile(path):
-            np.savez(buffer := BytesIO(), **arrays)
-            Path(path).write_bytes(buffer.getbuffer())
-        else:
-            _replace_file(Path(path).resolve(), arrays)
-    except OSError as error:
-        if error.errno is None:
-            raise
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-
-
-def _replace_file(target: Path, arrays: dict[str, Any]) -> None:
-    draft = target.with_name(f".{uuid4().hex}.tmp")
-    try:
-        with draft.open("xb") as file:
-            np.savez(file, **arrays)
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-    if os.name == "posix":  # The new name lasts once its folder is synced. Windows has no way to.
-        folder = os.open(target.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+    write_whole(path, lambda file: np.savez(file, **arrays))
 
 
 def load(path: str | os.PathLike[str]) -> BayesianRegularizedMLPRegressor:

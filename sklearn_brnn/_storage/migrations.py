@@ -158,7 +158,7 @@ def _from_2(old: Header, arrays: dict[str, np.ndarray]) -> Header:
     diagnostics, training = old["model"]["diagnostics"], old["model"]["training"]
     predictive["noise"]["group_variance"] = np.zeros(committee["shares"].shape[1])
     diagnostics["group_std"] = np.zeros_like(diagnostics["noise_std"])
-    diagnostics |= {"n_groups": 0, "n_slopes": None}
+    diagnostics |= {"n_groups": 0, "n_slopes": None, "effects": diagnostics["importances"][None]}
     training["options"]["directions"] = None
     for restart in training["restarts"]:
         restart["state"]["variances"] = None

@@ -76,7 +76,7 @@ SCHEMA: dict[str, tuple[type, str]] = {
     "loudness": (VarianceFunction, "low high coefs"),
     "diagnostics": (
         Diagnostics,
-        "noise_std train_rmse loo_rmse importances input_range has_holes loo_predictions "
+        "noise_std train_rmse loo_rmse effects input_range has_holes loo_predictions "
         "set_aside loo_outliers group_std n_groups n_slopes",
     ),
     "runs": (Runs, "X Y fitted loo_interval"),

@@ -4,7 +4,7 @@ import keyword
 import re
 from typing import Any
 
-_OWN_VARIABLES = r"[xyzij]|[hwci]\d+"
+_OWN_VARIABLES = r"[xyzij]|[hci]\d+"
 _C_MATH = """acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh drem erf erfc exp
 exp2 exp10 expm1 fabs fdim finite floor fma fmax fmin fmod frexp gamma hypot ilogb isinf isnan j0
 j1 jn ldexp lgamma llrint llround log log10 log1p log2 logb lrint lround modf nan nearbyint
@@ -39,8 +39,9 @@ nearest new_line nint norm2 not null pack parity popcnt poppar present product r
 random_seed range rank real reduce repeat reshape rrspacing scale scan set_exponent shape sign sin
 sinh size sngl spacing spread sqrt storage_size sum system_clock tan tanh tiny trailz transfer
 transpose trim ubound unpack verify"""
-_PYTHON_CALLS = "float len math max min range sum zip ValueError"
-_MATLAB_CALLS = "NaN double error exp log max min reshape size sqrt tanh zeros"
+_PYTHON_CALLS = "float int len list math max min range sum zip ValueError"
+_MATLAB_CALLS = """NaN cos double erfc error exp if_less isnan log max min reshape sin size sqrt sum
+tanh zeros"""
 
 RESERVED = {
     "python": {*keyword.kwlist, *_PYTHON_CALLS.split()},
@@ -50,12 +51,12 @@ RESERVED = {
 }
 
 
-def check_name(name: Any, language: str) -> None:
+def check_name(name: Any, language: str, with_std: bool) -> None:
     if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,62}", name):
         raise ValueError(
             "name must be at most 63 letters, digits or underscores, starting with a letter. "
             f"Got {name!r}."
         )
     word = name.lower() if language == "fortran" else name
-    if word in RESERVED[language] or re.fullmatch(_OWN_VARIABLES, word):
+    if word in RESERVED[language] or re.fullmatch(_OWN_VARIABLES + "|std" * with_std, word):
         raise ValueError(f"The name {name!r} is reserved in {language} or in the generated code.")

@@ -1,4 +1,4 @@
-"""A pipeline's preprocessing as part of a program."""
+"""A pipeline's preprocessing as arithmetic, which takes numbers or symbols."""
 
 from typing import Any
 
@@ -6,8 +6,6 @@ import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 from sklearn.utils.validation import check_is_fitted
-
-from .._program import Program
 
 SCALERS = (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler)
 
@@ -33,14 +31,19 @@ def scaler_terms(step: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return zeros if centre is None else zeros + centre, 1 / scale, zeros
 
 
-def write_step(program: Program, step: Any, x: str) -> str:
+def transformed(x: Any, step: Any) -> Any:
     if not isinstance(step, PCA):
-        centre, factor, offset = map(program.constant, scaler_terms(step))
-        entry = f"({x}[{{i}}] - {centre}[{{i}}]) * {factor}[{{i}}] + {offset}[{{i}}]"
-        return program.vector(step.n_features_in_, entry)
+        centre, factor, offset = scaler_terms(step)
+        return (x - centre) * factor + offset
     # PCA does its own arithmetic on its attributes, in their precision.
     variance = step.explained_variance_
     spread = np.maximum(np.sqrt(variance), np.finfo(variance.dtype).eps) if step.whiten else 1.0
-    matrix = step.components_.astype(float)
     origin = (step.mean_.reshape(1, -1) @ step.components_.T)[0].astype(float)
-    return program.affine(x, (matrix.T / spread).T, -origin / spread)
+    return (x @ step.components_.astype(float).T - origin) / spread
+
+
+def untransformed(table: np.ndarray, step: Any) -> np.ndarray:
+    if isinstance(step, PCA):
+        return step.inverse_transform(table)
+    centre, factor, offset = scaler_terms(step)
+    return (table - offset) / factor + centre

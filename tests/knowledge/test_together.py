@@ -14,7 +14,7 @@ from sklearn_brnn.export import to_source
 from sklearn_brnn.inspection import sobol_indices
 from sklearn_brnn.plotting import LeaveOneOutDisplay
 
-from ..export.test_export import RUNNERS
+from ..export.runners import RUNNERS
 from ..helpers import central_differences, default, lab_table, quick, rmse
 
 

@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.metrics import r2_score
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from ..helpers import (
     BOTH_KINDS,
     central_differences,
+    curves,
     default,
     friedman,
     lab_table,
@@ -124,7 +126,36 @@ def test_summary_reports_in_the_users_names():
     assert lines["Outliers set aside (rows from 0)"] == "12"
     assert lines["Other leave-one-out outliers"] == "none"
     assert float(lines["wear"]) == pytest.approx(0.05, rel=0.25)
-    assert list(lines)[-3:] == ["speed", "load", "rig"]
+    ranking = list(lines).index("Input")
+    assert list(lines)[ranking + 1 : ranking + 4] == ["speed", "load", "rig"]
+
+
+def test_summary_leads_with_what_a_user_must_know_of_each_target():
+    X, y = wave(60, n_inputs=3)
+    Y = pd.DataFrame({"wear": y, "heat": X[:, 2] + wave(60, seed=0, noise=0.1)[1] * 0.02})
+    Y.iloc[3, 1], Y.iloc[[7, 9]] = 9, np.nan
+    model = default().fit(pd.DataFrame(X, columns=["load", "speed", "gap"]), Y)
+    text, kept = model.summary(), ~np.isin(np.arange(60), [3, 7, 9])
+    name, r2, error, held, *_ = text.split("\n")[1].split()
+    assert name == "wear"
+    assert float(r2) == pytest.approx(r2_score(y[kept], model.loo_predictions_[kept, 0]), abs=1e-4)
+    assert float(error) == pytest.approx(rmse(y[kept], model.loo_predictions_[kept, 0]), rel=0.05)
+    assert 88 <= int(held.removesuffix("%")) <= 100
+    lines = summary_lines(model)
+    assert (lines["wear"].split()[0], lines["heat"].split()[0]) == ("load", "gap")
+    assert lines["Outliers set aside (rows from 0)"] == "3 (heat)"
+    assert lines["Failed runs, without any target"] == "2 (rows 7, 9)"
+    assert text.index("Failed runs") < text.index("gamma")
+
+
+def test_a_long_curve_gets_a_few_lines():
+    X, Y = curves(noise=0.01, n_points=5000)
+    model = default().fit(X, Y)
+    _, together, *others = model.summary().split("\n\n")[0].split("\n")
+    expected = r2_score(Y, model.loo_predictions_, multioutput="variance_weighted")
+    assert float(together.split()[3]) == pytest.approx(expected, abs=1e-4)
+    assert len(others) == 2
+    assert len(model.summary()) < 2000
 
 
 def test_leave_one_out_marks_an_outlier_that_was_fitted():

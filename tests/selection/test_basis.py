@@ -19,7 +19,7 @@ from sklearn_brnn._data.training import folds
 from sklearn_brnn._selection import rank
 from sklearn_brnn.export import to_source
 
-from ..export.test_export import run_python
+from ..export.runners import run_python
 from ..helpers import central_differences, coverage, curves, default, rmse
 
 X, Y = curves(noise=0.02)

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from sklearn_brnn import load, save
 from sklearn_brnn.export import to_source
 
-from ..export.test_export import run_python
+from ..export.runners import run_python
 from ..helpers import rmse
 from .test_stored_models import FOLDER, assert_same_attributes
 

@@ -17,7 +17,7 @@ from sklearn_brnn.export import to_source
 from sklearn_brnn.inspection import infer_inputs
 from sklearn_brnn.plotting import LeaveOneOutDisplay
 
-from ..export.test_export import run_python
+from ..export.runners import run_python
 from ..helpers import rmse
 
 FOLDER = Path(__file__).parents[1] / "data"

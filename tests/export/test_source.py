@@ -1,8 +1,5 @@
 """Generated code is compiled or run, and must match `predict`."""
 
-import shutil
-import subprocess
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,113 +9,16 @@ from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import (
-    MaxAbsScaler,
     MinMaxScaler,
     PolynomialFeatures,
-    RobustScaler,
     StandardScaler,
 )
 
-from sklearn_brnn import HiddenSizeSearch
-from sklearn_brnn.export import to_source
+from sklearn_brnn.export import to_source, tuning
 
-from ..helpers import lab_table, mixed, power_laws, quick, wave
-
-X, y = wave(40, n_inputs=3)
-NASTY = ["a\"b'c */ /* %{ ??/", "line\nbreak\r\u2028 \\", '""" ! & µm # coding: rot13' + "µ\\" * 90]
-
-
-def execute(folder, files, *commands, stdin=""):
-    if not shutil.which(commands[0][0]):
-        pytest.skip(f"{commands[0][0]} is not installed")
-    for name, text in files.items():
-        (folder / name).write_text(text, "utf-8")
-    for command in commands:
-        result = subprocess.run(command, cwd=folder, input=stdin, capture_output=True, text=True)
-        assert result.returncode == 0, result.stderr
-    return np.array(result.stdout.split(), dtype=float)
-
-
-def as_text(rows):
-    return "".join(" ".join(map(repr, row)) + "\n" for row in rows.tolist())
-
-
-def run_python(source, rows, n_outputs, folder):
-    namespace = {}
-    exec(compile(source.encode(), "net.py", "exec"), namespace)
-    return np.ravel([namespace["net"](row) for row in rows.tolist()])
-
-
-def run_c(source, rows, n_outputs, folder):
-    main = f"""#include <stdio.h>
-    void net(const double *x, double *y);
-    int main(void) {{
-        double x[{rows.shape[1]}], y[{n_outputs}];
-        for (;;) {{
-            for (int i = 0; i < {rows.shape[1]}; i++) if (scanf("%lf", x + i) != 1) return 0;
-            net(x, y);
-            for (int k = 0; k < {n_outputs}; k++) printf("%.17g\\n", y[k]);
-        }}
-    }}"""
-    build = ["cc", "-std=c99", "-Wall", "-pedantic", "-Werror", "net.c", "main.c", "-lm"]
-    return execute(
-        folder, {"net.c": source, "main.c": main}, build, ["./a.out"], stdin=as_text(rows)
-    )
-
-
-def run_fortran(source, rows, n_outputs, folder):
-    main = f"""double precision :: x({rows.shape[1]}), y({n_outputs})
-    do i = 1, {len(rows)}
-      read *, x
-      call net(x, y)
-      print '(es30.17e3)', y
-    end do
-    end"""
-    build = ["gfortran", "-std=f2008", "-Wall", "-Werror", "net.f90", "main.f90"]
-    files = {"net.f90": source, "main.f90": main}
-    return execute(folder, files, build, ["./a.out"], stdin=as_text(rows))
-
-
-def run_matlab(source, rows, n_outputs, folder):
-    command = ["octave-cli", "--norc", "--eval", "printf('%.17g\\n', net(load('rows.txt'))')"]
-    return execute(folder, {"net.m": source, "rows.txt": as_text(rows)}, command)
-
-
-RUNNERS = {"python": run_python, "c": run_c, "fortran": run_fortran, "matlab": run_matlab}
-POWER_X, POWER_Y = power_laws()
-HOLED = np.where(np.arange(X.size).reshape(X.shape) % 7, np.cumsum(X, axis=1), np.nan)
-CASES = {
-    "odd_names": lambda: (quick(), pd.DataFrame(X, columns=NASTY), pd.Series(y, name=NASTY[1])),
-    "odd_units": lambda: (quick(), X * [1e-25, 1, 0] + [0, 1e9, 3], 1e9 * y),
-    "deep": lambda: (quick(hidden_layer_sizes=(3, 2, 2), activation="logistic"), X, np.c_[y, -y]),
-    "relu": lambda: (quick(activation="relu"), X, y),
-    "single": lambda: (
-        quick(hidden_layer_sizes=1, activation="identity", combine="best"),
-        X[:, :1],
-        y,
-    ),
-    "logs": lambda: (quick(), POWER_X, POWER_Y),
-    "kernel": lambda: (mixed(), X, np.c_[y, 0 * y, y**2]),
-    "negative_logs": lambda: (mixed(), -POWER_X, -POWER_Y[:, 0]),
-    "holes_and_bounds": lambda: (mixed(target_bounds=(-0.5, 2)), HOLED, np.clip(y, -0.5, 2)),
-    "scaled_holes": lambda: (make_pipeline(StandardScaler(), quick()), HOLED, y),
-    "loans": lambda: (mixed(), X, np.c_[y, np.where(np.arange(40) < 9, 2 * y + X[:, 2], np.nan)]),
-    "no_inputs": lambda: (quick(), np.ones((40, 1)), y),
-    "search": lambda: (HiddenSizeSearch(quick(), sizes=[1, 3]), X, y),
-    "scalers": lambda: (
-        make_pipeline(
-            StandardScaler(), MinMaxScaler((-1, 3)), RobustScaler(), "passthrough", quick()
-        ),
-        X + 1e8,
-        y,
-    ),
-    "pca": lambda: (
-        make_pipeline(StandardScaler(with_mean=False), PCA(2, whiten=True), quick()),
-        X,
-        y,
-    ),
-    "scaled_logs": lambda: (make_pipeline(MaxAbsScaler(), quick()), POWER_X, POWER_Y),
-}
+from ..helpers import lab_table, mixed, quick
+from .models import CASES, EVERY, FAR, NASTY, POWER_X, POWER_Y, X, example, far_from, y
+from .runners import RUNNERS, run_fortran, run_python
 
 
 @pytest.fixture(scope="module", params=CASES)
@@ -137,6 +37,53 @@ def test_source_matches_predict(fitted, language, tmp_path):
         to_source(model, language, name="net"), rows, expected[0].size, tmp_path
     )
     assert_allclose(found, expected.ravel(), rtol=1e-10, atol=tolerance(model, expected))
+
+
+@pytest.mark.parametrize("language", RUNNERS)
+@pytest.mark.parametrize("name", EVERY)
+def test_error_bars_match_predict(name, language, tmp_path):
+    own = example(name)
+    source = to_source(own.model, language, name="net", return_std=True)
+    found = RUNNERS[language](source, own.coded, own.expected.shape[2], tmp_path, std=True)
+    assert found.size == own.expected.size
+    own.assert_matches(found, 9)
+
+
+@pytest.mark.parametrize("language", RUNNERS)
+@pytest.mark.parametrize("name", FAR)
+def test_far_beyond_the_data(name, language, tmp_path):
+    model, rows, expected = far_from(name)
+    source = to_source(model, language, name="net", return_std=True)
+    found = RUNNERS[language](source, rows, expected.shape[1] // 2, tmp_path, std=True)
+    assert_allclose(found, expected.ravel(), rtol=1e-8, atol=1e-9)
+
+
+def test_the_examples_have_the_parts_that_they_are_named_for():
+    def predictive(name):
+        return example(name).model._model.predictive
+
+    assert hasattr(predictive("sample_space").committee.members[0].posteriors[0], "whitener")
+    assert predictive("varying_noise").noise.function
+    assert len(predictive("outlier").discrepancies[-1].radii)
+    assert predictive("groups").noise.group_variance.all()
+    assert predictive("bounded_curves").basis
+    assert any(each.auxiliaries for each in predictive("loans").committee.members[1:])
+    assert any(len(each.steps) for each in predictive("slopes").committee.members[1:])
+
+
+def test_the_header_says_whether_the_code_holds_the_training_inputs():
+    networks, both = quick().fit(X, y), mixed().fit(X, y)
+    assert "holds no training rows" in to_source(networks, "c")
+    assert "holds the training inputs" in to_source(networks, "c", return_std=True)
+    assert "holds the training inputs" in to_source(both, "c")
+
+
+def test_too_many_numbers_for_error_bars_are_refused_and_the_mean_is_not(monkeypatch):
+    monkeypatch.setattr(tuning, "SOURCE_NUMBERS", 100)
+    model = example("default").model
+    with pytest.raises(ValueError, match=r"limit .* is 100\. Pass return_std=False"):
+        to_source(model, "c", return_std=True)
+    assert "void predict(const double *x, double *y)" in to_source(model, "c")
 
 
 def tolerance(model, expected):
@@ -239,3 +186,7 @@ def test_refusals():
         to_source(quick().fit(X, y), "rust")
     with pytest.raises(NotFittedError):
         to_source(quick(), "c")
+    with pytest.raises(ValueError, match="reserved"):
+        to_source(quick().fit(X, y), "fortran", name="Std", return_std=True)
+    with pytest.raises(ValueError, match="return_std must be"):
+        to_source(quick().fit(X, y), "c", return_std="no")

@@ -1,0 +1,1 @@
+"""A model as a few operations on vectors, which every export translates."""
