@@ -109,7 +109,7 @@ class Surrogate:
     ) -> list:
         entries = [None] * len(self.names) if bounds is None else by_input(bounds, self.names)
         if training_by_default and any(entry is None for entry in entries):
-            pairs = zip(entries, self._training_bounds(), strict=True)
+            pairs = zip(entries, self.training_bounds(), strict=True)
             entries = [usual if entry is None else entry for entry, usual in pairs]
         return [self.axis(entry, column, untried=untried) for column, entry in enumerate(entries)]
 
@@ -186,7 +186,7 @@ class Surrogate:
         categorical = False if self.steps else self.regressor.is_categorical_
         return constant_sums(runs, categorical, self.names, self.labelled)
 
-    def _training_bounds(self) -> list:
+    def training_bounds(self) -> list:
         if not self.steps:
             # A column that was always empty is not read.
             return [

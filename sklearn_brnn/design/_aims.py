@@ -69,6 +69,11 @@ def _is_goal(goal: Any) -> bool:
     return isinstance(goal, str) and goal in SIGNS
 
 
+def check_probability(probability: Any) -> None:
+    if not (isinstance(probability, Real) and 0 < float(probability) <= 1):
+        raise ValueError(f"probability must lie between 0 and 1, like 0.9. Got {probability!r}.")
+
+
 def read_aims(names: list[str], goal: Any, target: Any, limits: Any, *, may_explore: bool) -> Aims:
     def quantity(key: Any, what: str) -> int | Callable:
         return key if callable(key) else position(key, names, what)

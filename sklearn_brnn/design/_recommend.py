@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from numbers import Real
 from typing import Any
 
 from sklearn.utils import Bunch
 
 from .._parameters import seed_of
 from . import tuning
-from ._aims import read_aims
+from ._aims import check_probability, read_aims
 from ._choice import best, searched
 from ._failures import chance_of_running
 from ._merit import spread_of
@@ -63,8 +62,7 @@ def recommend(
     surrogate, seed = surrogate_of(model), seed_of(random_state)
     aims = read_aims(surrogate.target_names, goal, target, limits, may_explore=False)
     check_size(n)
-    if not (isinstance(probability, Real) and 0 < float(probability) <= 1):
-        raise ValueError(f"probability must lie between 0 and 1, like 0.9. Got {probability!r}.")
+    check_probability(probability)
     space, pool = first_pool(
         surrogate, bounds, constraints, candidates, None, n, seed, may_explore=False
     )

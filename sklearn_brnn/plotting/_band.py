@@ -1,26 +1,22 @@
-"""A prediction and its interval along one input."""
+"""A prediction and its interval along one input, or along a curve."""
 
 from typing import Any, Self
 
 import numpy as np
 
 from .._blocks import dense
-from .._data.frames import as_given, as_table, columns_of, values_of
+from .._data.frames import as_table
 from .._data.reading import read_targets
-from .._extras import import_extra
-from .._lookup import find_fitted
+from .._data.text import is_number
 from .._parameters import position
-from .._regressor import BayesianRegularizedMLPRegressor
-from .._space.axes import as_rows
-from ._common import new_axes
-from ._sweep import axis_values, column_of, is_present, on_slice, sweep
+from ._common import draw_band, fade, legend_within, nearness_of, new_axes
+from ._slice import Slice, is_present
 
 Points = tuple[np.ndarray, np.ndarray]
-FAINTEST = 0.08
 
 
 class PredictionBandDisplay:
-    """A prediction and its interval along one input, with training and test points.
+    """A prediction and its interval along one input or a curve, with training and test points.
 
     Parameters
     ----------
@@ -111,49 +107,31 @@ class PredictionBandDisplay:
         -------
         display : PredictionBandDisplay
         """
-        regressor, steps = find_fitted(estimator, BayesianRegularizedMLPRegressor)
-        target_names, table = regressor._model.target_names, dense(as_table(X))
-        names = list(getattr(table, "columns", [f"x{i}" for i in range(table.shape[1])]))
-        column = position(feature, names, "feature")
-        output = position(target, target_names, "target")
-        tables = [table] if X_test is None else [table, dense(as_table(X_test))]
-        categorical = np.zeros(len(names), dtype=bool) if steps else regressor.is_categorical_
-        blank_level = bool(categorical[column] and regressor.informative_blanks_[column])
-        grid, rows = sweep(tables, column, categorical, blank_level)
-
-        def read(table: Any) -> Any:
-            table = as_given(table)
-            for _, step in steps:
-                table = step.transform(table)
-            return table
-
-        def predicted(table: Any) -> np.ndarray:
-            return regressor.predict(read(table)).reshape(table.shape[0], -1)[:, output]
-
-        ends = regressor.predict_interval(read(rows), confidence, include_noise)
-        lower, upper = (end.reshape(len(grid), -1)[:, output] for end in ends)
-        # The eye takes a move for a miss once it is a tenth of the curve's height, band included.
-        curve = predicted(rows)
-        unit = (np.ptp(curve) + np.median(upper - lower)) / 10 or 1
+        cut = Slice(estimator, X)
+        column = position(feature, cut.names, "feature")
+        output = position(target, cut.target_names, "target")
+        tested = [] if X_test is None else [dense(as_table(X_test))]
+        values = cut.span(column, *tested)
+        curve, lower, upper = cut.band(cut.rows({column: values}), confidence, include_noise)[
+            ..., output
+        ]
 
         def points(own: Any, y: Any) -> tuple[Points | None, np.ndarray | float]:
             if y is None:
                 return None, 1.0
-            inputs = axis_values(column_of(own, column), categorical[column], blank_level)
-            targets = read_targets(y)[0].reshape(len(inputs), -1)[:, output]
-            moved = on_slice(
-                table,
-                column,
-                list(as_rows([values_of(columns_of(own)[column])])[:, 0]),
-                categorical,
+            inputs = cut.on_axis(column, cut.values(own, column))
+            targets, shown = (
+                read_targets(y)[0].reshape(len(inputs), -1)[:, output],
+                is_present(inputs),
             )
-            distances, shown = (predicted(own) - predicted(moved)) / unit, is_present(inputs)
-            return (inputs[shown], targets[shown]), 1 / (1 + distances[shown] ** 2)
+            moves = np.subtract(*cut.moves(own, [column]))[shown, output]
+            nearness = nearness_of(moves, np.ptp(curve) + np.median(upper - lower))
+            return (inputs[shown], targets[shown]), nearness
 
-        train, train_nearness = points(table, y)
-        test, test_nearness = points(tables[-1], None if X_test is None else y_test)
+        train, train_nearness = points(cut.table, y)
+        test, test_nearness = points(tested[0], y_test) if tested else (None, 1.0)
         return cls(
-            grid,
+            cut.on_axis(column, values),
             curve,
             lower,
             upper,
@@ -162,27 +140,66 @@ class PredictionBandDisplay:
             test=test,
             train_nearness=train_nearness,
             test_nearness=test_nearness,
-            feature_name=str(names[column]),
-            target_name=target_names[output],
+            feature_name=str(cut.names[column]),
+            target_name=cut.target_names[output],
+        ).plot(ax)
+
+    @classmethod
+    def from_curve(
+        cls,
+        estimator: Any,
+        design: Any,
+        measured: Any = None,
+        *,
+        grid: Any = None,
+        confidence: float = 0.95,
+        include_noise: bool = True,
+        ax: Any = None,
+    ) -> Self:
+        """Show all targets at one design, as the points of a curve.
+
+        Parameters
+        ----------
+        estimator : regressor, search or pipeline
+            Fitted, and ending in a `BayesianRegularizedMLPRegressor`.
+        design : dict or one row
+            The inputs. Any that a dict lacks are at their medians in the training rows.
+        measured : array-like of shape (n_outputs,), default=None
+            A curve to mark beside the prediction.
+        grid : array-like of shape (n_outputs,), default=None
+            Where each target lies along the curve. None takes their names if those are numbers,
+            and else their positions.
+        confidence, include_noise
+            As for `predict_interval`.
+        ax : Axes, default=None
+            None makes a new figure.
+
+        Returns
+        -------
+        display : PredictionBandDisplay
+        """
+        cut = Slice(estimator, design if np.ndim(design) == 2 else None, design)
+        names = cut.target_names
+        if grid is None:
+            grid = list(map(float, names)) if all(map(is_number, names)) else range(len(names))
+        grid, marks = np.ravel(grid), None if measured is None else np.ravel(measured).astype(float)
+        for name, given in [("grid", grid), ("measured", marks)]:
+            if given is not None and len(given) != len(names):
+                raise ValueError(f"{name} must have {len(names)} values. Got {len(given)}.")
+        return cls(
+            grid,
+            *cut.band(cut.rows({}), confidence, include_noise)[:, 0],
+            confidence=confidence,
+            test=None if marks is None else (grid, marks),
+            feature_name="Point of the curve",
+            target_name="Value",
         ).plot(ax)
 
     def plot(self, ax: Any = None) -> Self:
         """Draw in the given axes, or in a new figure."""
         ax = new_axes() if ax is None else ax
-        label = f"{100 * self.confidence:g}% interval"
-        if self.grid.dtype.kind == "U":
-            (self.line_,) = ax.plot(self.grid, self.prediction, "_", ms=24, label="Prediction")
-            style = {"color": self.line_.get_color(), "alpha": 0.25, "linewidth": 24}
-            self.band_ = ax.vlines(self.grid, self.lower, self.upper, label=label, **style)
-            ax.set_xticks(self.grid, self.grid, parse_math=False)
-            ax.margins(x=0.5 / len(self.grid))
-        else:
-            (self.line_,) = ax.plot(self.grid, self.prediction, label="Prediction")
-            style = {"color": self.line_.get_color(), "alpha": 0.25, "linewidth": 0}
-            self.band_ = ax.fill_between(self.grid, self.lower, self.upper, label=label, **style)
-        if self.grid.dtype.kind == "M":
-            dates = import_extra("matplotlib.dates", "plot")
-            ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
+        band = self.prediction, self.lower, self.upper
+        self.line_, self.band_ = draw_band(ax, self.grid, band, self.confidence)
         marks = [
             (self.train, self.train_nearness, {"s": 14, "color": "black", "label": "Training"}),
             (
@@ -195,9 +212,8 @@ class PredictionBandDisplay:
         ax.set_xlabel(self.feature_name, parse_math=False)
         ax.set_ylabel(self.target_name, parse_math=False)
         faded = any(np.any(np.less(nearness, 0.5)) for _, nearness in drawn)
-        ax.legend(title="Faint rows lie off this slice" if faded else None)
-        for scatter, nearness in drawn:  # Only now, so that the legend's marks stay solid.
-            if np.size(nearness):
-                scatter.set_alpha(np.maximum(nearness, FAINTEST))
+        legend_within(ax, title="Faint rows lie off this slice" if faded else None)
+        for scatter, nearness in drawn:
+            fade(scatter, nearness)
         self.ax_, self.figure_ = ax, ax.figure
         return self

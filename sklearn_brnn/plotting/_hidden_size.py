@@ -6,7 +6,7 @@ import numpy as np
 
 from .._lookup import find_fitted
 from .._search import EVIDENCE_TIE, HiddenSizeSearch
-from ._common import new_axes
+from ._common import legend_within, new_axes
 
 LABELS = {
     "mse": "Training MSE",
@@ -80,8 +80,7 @@ class HiddenSizeDisplay:
             (self.evidence_line_,) = _evidence_axes(ax).plot(
                 sizes, evidence - evidence.max(), **style
             )
-        for text in ax.legend(loc="center right" if self.evidence_line_ else "best").get_texts():
-            text.set_parse_math(False)
+        legend_within(ax, *[self.evidence_line_.axes] if self.evidence_line_ else [])
         self.ax_, self.figure_ = ax, ax.figure
         return self
 

@@ -9,7 +9,7 @@ from .._lookup import find_fitted
 from .._parameters import position
 from .._regressor import BayesianRegularizedMLPRegressor
 from .._report.tuning import LOO_CONFIDENCE
-from ._common import given_axes
+from ._common import given_axes, legend_within
 
 
 class LeaveOneOutDisplay:
@@ -121,6 +121,6 @@ class LeaveOneOutDisplay:
         parity.set_ylabel("Predicted from the other rows")
         residuals.set_xlabel(f"Predicted {self.target_name}", parse_math=False)
         residuals.set_ylabel("Measured minus predicted")
-        parity.legend(loc="upper left")
+        legend_within(parity)
         self.figure_ = parity.figure
         return self

@@ -8,7 +8,7 @@ from .._lookup import find_fitted
 from .._parameters import position
 from .._regressor import BayesianRegularizedMLPRegressor
 from ..inspection import sobol_indices
-from ._common import new_axes
+from ._common import legend_over, new_axes
 
 LABELS = {"first_order": "Alone (first order)", "total_order": "With interactions (total)"}
 
@@ -77,6 +77,6 @@ class SobolDisplay:
         ax.set_yticks(places, [names[column] for column in order], parse_math=False)
         ax.set_xlabel(f"Share of the variance of {self.result.target_names[k]}", parse_math=False)
         ax.set_xlim(left=0)
-        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncol=2, frameon=False)
+        legend_over(ax)
         self.ax_, self.figure_ = ax, ax.figure
         return self
