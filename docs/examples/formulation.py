@@ -11,6 +11,7 @@ import pandas as pd
 
 from sklearn_brnn import BayesianRegularizedMLPRegressor
 from sklearn_brnn.design import initial_design, recommend, suggest
+from sklearn_brnn.plotting import ParetoDisplay, ProfilerDisplay
 
 BOUNDS = {
     "resin": (30, 75),
@@ -72,7 +73,9 @@ print(model.summary())
 # %%
 # See what each step in hardness costs.
 
-front = recommend(model, BOUNDS, 6, goal=goal, limits=LIMITS, random_state=0)
+front = ParetoDisplay.from_estimator(
+    model, BOUNDS, 6, goal=goal, limits=LIMITS, random_state=0
+).result
 print(front.X.join(pd.DataFrame(front.mean, columns=TARGETS)).round(1).to_string(index=False))
 
 # %%
@@ -92,3 +95,8 @@ print(answer.X.round(1).to_string(index=False))
 rows = {name: answer[name][0] for name in ("lower", "mean", "upper")}
 print(pd.DataFrame(rows, index=TARGETS).round(2))
 print(f"Its chance to pass is {answer.probability[0]:.0%}.")
+
+# %%
+# See how each setting moves each response around that recipe.
+
+ProfilerDisplay.from_estimator(model, design=answer.X)

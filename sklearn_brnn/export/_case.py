@@ -58,7 +58,7 @@ class Case:
         description.check(self.constants.n_rows, MOST_ROWS, "rows", "a sheet")
 
     def _coding(self, j: int) -> str:
-        """An input as the program takes it, or "" for a blank, or "?" if it is no number."""
+        """An input as the program takes it, or "" for a blank, or "?" if it cannot be read."""
         one, cell = self.description.inputs[j], f"${letters(j)}{ROW}"
         value = f"{cell}-{EPOCH * (one.kind == DATE)}"
         if levels := one.given_levels:
@@ -70,6 +70,8 @@ class Case:
                 plain = "TRIM({})" if by_case else "UPPER(TRIM({}))"
                 same = f"EXACT({plain.format(listed)},{plain.format(cell)})"
             value = f"SUMPRODUCT({same}*{self.constants.given(1.0 + np.arange(len(levels)))})-1"
+            if not self.description.with_holes:  # An unseen level then divides by zero.
+                value = f"({value})/({value}>=0)"
         return f'IFERROR(IF(TRIM({cell})="","",{value}),"?")'
 
     def _readiness(self) -> str:
@@ -83,7 +85,7 @@ class Case:
         names, n_ranged = _names(0, n_inputs), len(description.ranged)
         ranged = _names(n_inputs * description.has_components, n_ranged)
         findings = [
-            ("Not a number", f'1*EXACT({self._coded},"?")', names),
+            ("Not understood", f'1*EXACT({self._coded},"?")', names),
             ("Outside the training range", in_row(self.outside, n_ranged), ranged),
             (
                 "Left blank" if description.with_holes else "Fill in",

@@ -20,6 +20,10 @@ from ._pipeline import check_step, transformed, untransformed
 UNITS = {DATE: " in days since 1970-01-01", DURATION: " in days"}
 
 
+class TooLargeError(ValueError):
+    pass
+
+
 class Input(NamedTuple):
     """`span` is the training range, if it is known."""
 
@@ -51,22 +55,20 @@ def quoted(name: str) -> str:
 
 @dataclass(frozen=True)
 class Description:
-    """A model, behind the `steps` of its pipeline, whose first one takes these `names`."""
+    """A model, behind the `steps` of its pipeline, whose first one takes these `names`.
+
+    Only `with_holes` does it average over a blank or an unseen level.
+    """
 
     model: FittedModel
     steps: list
     names: list[str]
     with_std: bool
+    with_holes: bool
 
     @cached_property
     def has_components(self) -> bool:
         return any(isinstance(step, PCA) for step in self.steps)
-
-    @cached_property
-    def with_holes(self) -> bool:
-        return bool(
-            self.model.diagnostics.has_holes or self.model.predictive.columns.categorical.any()
-        )
 
     @cached_property
     def own_inputs(self) -> Any:
@@ -136,7 +138,7 @@ class Description:
     def check(self, count: int, limit: int, things: str, form: str) -> None:
         if count > limit:
             advice = "Pass return_std=False for the mean alone, or fit" if self.with_std else "Fit"
-            raise ValueError(
+            raise TooLargeError(
                 f"This model needs {count:,} {things} or more, and the limit for {form} is "
                 f"{limit:,}. {advice} a smaller model, with kernel=False or combine='best'."
             )
@@ -149,6 +151,10 @@ def describe(estimator: Any, with_std: Any) -> Description:
     for name, step in named_steps:
         check_step(name, step)
     model, steps = regressor._model, [step for _, step in named_steps]
-    if steps and model.predictive.columns.categorical.any():
+    has_categories = bool(model.predictive.columns.categorical.any())
+    if steps and has_categories:
         raise ValueError("Cannot export categories that pass through a scaler or a PCA.")
-    return Description(model, steps, input_names(steps[0] if steps else regressor), bool(with_std))
+    names = input_names(steps[0] if steps else regressor)
+    return Description(
+        model, steps, names, bool(with_std), model.diagnostics.has_holes or has_categories
+    )

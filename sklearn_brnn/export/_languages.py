@@ -7,6 +7,8 @@ from ._printer import PER_LINE, Lines, Printer
 from ._terms import functions
 
 FORTRAN_WIDTH = 120
+# Numbers in one statement. It may have 255 lines, and compilers are slow on many statements.
+FORTRAN_DATA = 250 * PER_LINE
 _WHOLE_WORDS: dict = {"break_long_words": False, "break_on_hyphens": False}
 
 
@@ -120,11 +122,11 @@ class Fortran(Printer):
         yield from (f"{real} :: {key}({size})" for key, size in self.vectors.items())
         yield from (f"  integer :: {counter}" for counter in sorted(self.counters))
         yield from (f"{real}, save :: {key}({a.size})" for key, a in self.constants.items())
-        # One statement a line, since the standard limits continuation lines.
         for constant, values in self.constants.items():
-            for index, line in enumerate(self.number_lines(values)):
-                span = f"{PER_LINE * index + 1}:{min(PER_LINE * (index + 1), values.size)}"
-                yield f"  data {constant}({span}) /{line}/"
+            for start in range(0, values.size, FORTRAN_DATA):
+                own = values[start : start + FORTRAN_DATA]
+                lines = ", &\n    ".join(self.number_lines(own))
+                yield f"  data {constant}({start + 1}:{start + own.size}) /{lines}/"
         yield "  h0 = x"
         for line in self.indented(self.body):
             yield " &\n".join(wrap(line, FORTRAN_WIDTH, subsequent_indent=" " * 8, **_WHOLE_WORDS))

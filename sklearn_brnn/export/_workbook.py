@@ -1,5 +1,6 @@
 """The sheets of a workbook: the cases, a page about the model, and its constants."""
 
+from dataclasses import replace
 from io import BytesIO
 from itertools import zip_longest
 from typing import Any
@@ -11,7 +12,7 @@ from .._extras import import_extra
 from .._summary import accuracy_table
 from . import tuning
 from ._case import ABOUT, EPOCH, FIRST_LEVEL, FIRST_LISTED, INSIDE, Case, level_cells
-from ._description import Description, Input
+from ._description import Description, Input, TooLargeError
 from ._formulas import CONSTANTS, MOST_ROWS, ROW, letters
 
 LAST_ROW = MOST_ROWS - 1
@@ -75,7 +76,14 @@ class Workbook:
     def __init__(self, description: Description) -> None:
         xlsxwriter = import_extra("xlsxwriter", "excel")
         description.check_numbers(tuning.WORKBOOK_NUMBERS, "a workbook")
-        self.description, self.case = description, Case(description)
+        try:
+            self.case = Case(description)
+        except TooLargeError:  # Averaging takes most of the columns, and a list spares the need.
+            model = description.model
+            if model.diagnostics.has_holes or not model.predictive.columns.averages_blanks.all():
+                raise
+            self.case = Case(replace(description, with_holes=False))
+        self.description = self.case.description
         self._file = BytesIO()
         # Users' text stays text.
         options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}

@@ -47,6 +47,8 @@ class ContourDisplay:
         Their values of the two inputs.
     nearness : ndarray or float, default=1.0
         How near each run is to the slice, from 0 to 1. Far ones are drawn faint.
+    design : pair of ndarray, default=None
+        The two inputs' values at a design to mark.
     feature_names : pair of str
         Axis labels.
     target_name : str
@@ -72,6 +74,7 @@ class ContourDisplay:
         probability: float = 0.9,
         runs: Sequence[np.ndarray] | None = None,
         nearness: np.ndarray | float = 1.0,
+        design: Sequence[np.ndarray] | None = None,
         feature_names: Sequence[str] = ("x0", "x1"),
         target_name: str = "y",
     ) -> None:
@@ -82,6 +85,7 @@ class ContourDisplay:
         self.probability = probability
         self.runs = runs
         self.nearness = nearness
+        self.design = design
         self.feature_names = feature_names
         self.target_name = target_name
 
@@ -105,7 +109,8 @@ class ContourDisplay:
         Parameters
         ----------
         estimator, X, design
-            As for `ProfilerDisplay`. The rows of X are marked as the runs.
+            As for `ProfilerDisplay`. The rows of X are marked as the runs, and a design that has
+            both inputs is marked too.
         features : pair of int or str, default=(0, 1)
             The inputs across and up, by position or name.
         target, limits
@@ -152,6 +157,9 @@ class ContourDisplay:
             probability=probability,
             runs=[each[shown] for each in runs],
             nearness=nearness_of(moves, np.ptp(predicted[possible, 0])),
+            design=[cut.on_axis(j, [cut.design[j]]) for j in columns]
+            if {*columns} <= cut.given
+            else None,
             feature_names=[str(cut.names[j]) for j in columns],
             target_name=quantities.names[0],
         ).plot(ax)
@@ -179,6 +187,9 @@ class ContourDisplay:
             self.scatter_ = ax.scatter(
                 *map(_placed, self.runs, self.grids), label=label, zorder=3, **look
             )
+        if self.design is not None:
+            star = {"s": 220, "marker": "*", "color": "C3", "edgecolor": "white", "clip_on": False}
+            ax.scatter(*map(_placed, self.design, self.grids), label="The design", zorder=4, **star)
         for which, grid, name in zip("xy", self.grids, self.feature_names, strict=True):
             getattr(ax, f"set_{which}label")(name, parse_math=False)
             scale_axis(ax, which, grid)

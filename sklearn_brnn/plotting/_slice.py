@@ -93,6 +93,7 @@ class Slice:
         for j in np.flatnonzero(self._sums.tied):
             self.design[j] = np.nanmean(self._columns[j].numbers())
         given = {} if design is None else _read_design(design, self.names)
+        self.given = set(given)
         self.design = [each[0] for each in self._balanced({j: [v] for j, v in given.items()})]
 
     def _known(self, attribute: str) -> np.ndarray:

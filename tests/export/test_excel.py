@@ -17,7 +17,7 @@ from sklearn.preprocessing import StandardScaler
 
 from sklearn_brnn.export import to_excel, tuning
 
-from ..helpers import curves, default, quick
+from ..helpers import curves, default, quick, wave
 from .models import EVERY, FAR, STORED, X, example, far_from, y
 
 INSIDE = "Within the training range"
@@ -143,7 +143,7 @@ def test_the_check_names_the_input_at_fault(path, worked_out):
         "Outside the training range: alloy": [0.5, "tin", False, day],
         "Outside the training range: day": [0.5, "zinc", 1, day + pd.Timedelta(days=999)],
         "Left blank: alloy": [0.5, None, True, day],
-        "Not a number: load": ["heavy", "zinc", True, day],
+        "Not understood: load": ["heavy", "zinc", True, day],
         None: [None] * 4,
     }
     found = worked_out(rows := list(cases.values()))
@@ -183,6 +183,16 @@ def test_names_and_levels_stay_text(path, worked_out):
     assert ({cell.value for cell in listed}, str(rule.sqref)) == (set(levels), "B2:B1048576")
     found = worked_out(frame[:9].to_numpy())
     assert_allclose([case[0] for case in found], model.predict(frame[:9]), atol=1e-8)
+
+
+def test_many_levels_fit_in_a_sheet_by_insisting_on_known_ones(path, worked_out):
+    rows, target = wave(600)
+    frame = pd.DataFrame({"u": rows[:, 0], "lot": [f"lot {k % 300}" for k in range(600)]})
+    model = quick(tol=0.5, hidden_layer_sizes=1).fit(frame, target)
+    to_excel(model, path)
+    known, unseen, blank = worked_out([frame.iloc[7], [0, "lot 999"], [0, None]])
+    assert_allclose(known[:2], np.ravel(model.predict(frame[7:8], return_std=True)), atol=1e-8)
+    assert (unseen, blank) == ((None, None, "Not understood: lot"), (None, None, "Fill in: lot"))
 
 
 def test_a_deep_network_keeps_within_the_nesting_limit(path, worked_out):

@@ -104,6 +104,9 @@ def test_the_contour_plot_has_the_prediction_the_runs_and_the_limits(model):
     assert ((display.excess.ravel() > 0) == (predicted[:, 1] > 0.5)).all()
     assert np.mean((display.chance.ravel() >= 0.9) == (upper[:, 1] <= 0.5)) > 0.999
     assert_allclose(display.scatter_.get_offsets(), X[:, [1, 0]])
+    assert display.design is None
+    marked = ContourDisplay.from_estimator(model, design=DESIGN).ax_.collections[-1]
+    assert marked.get_offsets().tolist() == [[0.5, -0.2]]
 
 
 def test_the_contour_plot_takes_a_category_and_a_function_of_a_curve():
