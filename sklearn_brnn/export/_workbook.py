@@ -47,9 +47,9 @@ def _input_format(one: Input) -> dict[str, str]:
     return {"num_format": "@"} if any(isinstance(level, str) for level in one.levels) else {}
 
 
-def _digits(error: float) -> dict[str, str]:
-    """A format that goes down to the third digit of an error."""
-    decimals = 2 - int(np.floor(np.log10(error))) if error > 0 else np.inf
+def _digits(size: float) -> dict[str, str]:
+    """A format that goes down to the third digit of this size."""
+    decimals = 2 - int(np.floor(np.log10(size))) if size > 0 else np.inf
     form = "0." + "0" * int(decimals) if -6 < decimals < 8 else "General"
     return {"num_format": form.rstrip(".")}
 
@@ -105,6 +105,17 @@ class Workbook:
         for place, value in enumerate(values, column):
             (sheet.write_string if isinstance(value, str) else sheet.write)(row, place, value, own)
 
+    def _shown(self, example: np.ndarray) -> dict[int, tuple[Any, Any]]:
+        """By column, the style of a result or the check, and its value for the example."""
+        model, row = self.description.model, self.description.transformed(example[None])
+        (mean,), (std,) = model.predictive.mean(row), model.predictive.std(row)
+        least = np.fmin.reduce(np.abs(model.diagnostics.loo_predictions))
+        finest = np.minimum(std, np.where(model.logged_targets, least, np.inf))
+        styles = [self._style(COMPUTED, _digits(size)) for size in finest]
+        results = zip(2 * styles, [*mean, *std], strict=True)
+        shown = dict(zip(range(len(example), self.case.check), results, strict=False))
+        return shown | {self.case.check: (self._style({"indent": 1}), INSIDE)}
+
     def _cases(self, sheet: Any) -> None:
         description, check, formulas = self.description, self.case.check, self.case.formulas
         model, inputs, example = description.model, description.inputs, _example(description)
@@ -120,11 +131,7 @@ class Workbook:
         sheet.set_column(check + 2, max(formulas), None, self._style(FAINT))
         self._put(sheet, 0, check + 2, ["Working: leave it as it is"], FAINT)
 
-        row, predictive = description.transformed(example[None]), model.predictive
-        values = [*predictive.mean(row)[0], *predictive.std(row)[0]]
-        styles = [self._style(COMPUTED, _digits(error)) for error in model.diagnostics.loo_rmse]
-        shown = dict(zip(range(len(inputs), check), zip(2 * styles, values), strict=False))  # noqa: B905
-        shown[check] = self._style({"indent": 1}), INSIDE
+        shown = self._shown(example)
         fitting = tuning.PREPARED_CHARACTERS // sum(map(len, formulas.values()))
         n_rows = int(np.clip(fitting, *tuning.PREPARED_ROWS))
         for column, formula in formulas.items():
@@ -180,6 +187,7 @@ class Workbook:
             ["A regression model, written by sklearn-brnn"],
             {"bold": True, "font_size": 14},
         )
+        sheet.set_row(0, 22)
         sheet.write_column(2, 0, notes)
         listed = description.inputs + description.ranged * description.has_components
         self._put(sheet, FIRST_LISTED - 2, 0, ["Input"], HEAD, LEFT)
