@@ -21,7 +21,9 @@ For more rows, click the number of the last one, and fill it down."""
 STD_HINT = """
 "std" is the standard deviation of a new observation. About 95% lie within two of the prediction."""
 HINT_WIDTH = 60
+UNSEEN = {"error_type": "warning", "error_message": "The model has not seen this level."}
 HEAD = {"bold": True, "text_wrap": True, "align": "right", "bottom": 1}
+TITLE = {"bold": True, "font_size": 14}
 LEFT = {"align": "left"}
 TYPED = {"bg_color": "#FFF9DB", "align": "right", "border": 1, "border_color": "#D9D9D9"}
 COMPUTED = {"bg_color": "#E8F0FA", "border": 1, "border_color": "#D9D9D9"}
@@ -85,9 +87,7 @@ class Workbook:
             self.case = Case(replace(description, with_holes=False))
         self.description = self.case.description
         self._file = BytesIO()
-        # Users' text stays text.
-        options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
-        self._book = xlsxwriter.Workbook(self._file, options)
+        self._book = xlsxwriter.Workbook(self._file, {"in_memory": True})
 
     def content(self) -> bytes:
         self._cases(self._book.add_worksheet("Predict"))
@@ -100,7 +100,7 @@ class Workbook:
         return self._book.add_format({key: value for part in parts for key, value in part.items()})
 
     def _put(self, sheet: Any, row: int, column: int, values: Any, *style: dict) -> None:
-        """`write` would take {=x} for a formula, whatever its options."""
+        """Text stays text, where `write` would find formulas and links in it."""
         own = self._style(*style)
         for place, value in enumerate(values, column):
             (sheet.write_string if isinstance(value, str) else sheet.write)(row, place, value, own)
@@ -153,12 +153,7 @@ class Workbook:
         description = self.description
         for j, one in enumerate(description.inputs):
             if one.given_levels:
-                rule = {
-                    "validate": "list",
-                    "source": "=" + level_cells(j, one),
-                    "error_type": "warning",
-                }
-                rule["error_message"] = "The model has not seen this level."
+                rule = {"validate": "list", "source": "=" + level_cells(j, one)} | UNSEEN
                 sheet.data_validation(1, j, LAST_ROW, j, rule)
         alarms = {(check, check): f'AND({letters(check)}2<>"",{letters(check)}2<>"{INSIDE}")'}
         if not description.has_components:
@@ -180,13 +175,7 @@ class Workbook:
             if description.with_holes
             else "Every input must be filled in.",
         ]
-        self._put(
-            sheet,
-            0,
-            0,
-            ["A regression model, written by sklearn-brnn"],
-            {"bold": True, "font_size": 14},
-        )
+        self._put(sheet, 0, 0, ["A regression model, written by sklearn-brnn"], TITLE)
         sheet.set_row(0, 22)
         sheet.write_column(2, 0, notes)
         listed = description.inputs + description.ranged * description.has_components

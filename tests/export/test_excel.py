@@ -186,8 +186,8 @@ def test_names_and_levels_stay_text(path, worked_out):
 
 
 def test_many_levels_fit_in_a_sheet_by_insisting_on_known_ones(path, worked_out):
-    rows, target = wave(600)
-    frame = pd.DataFrame({"u": rows[:, 0], "lot": [f"lot {k % 300}" for k in range(600)]})
+    rows, target = wave(900)
+    frame = pd.DataFrame({"u": rows[:, 0], "lot": [f"lot {k % 450}" for k in range(900)]})
     model = quick(tol=0.5, hidden_layer_sizes=1).fit(frame, target)
     to_excel(model, path)
     known, unseen, blank = worked_out([frame.iloc[7], [0, "lot 999"], [0, None]])

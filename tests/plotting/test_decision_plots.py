@@ -26,12 +26,11 @@ MIXTURE = 100 * np.random.default_rng(0).dirichlet([2, 2, 2], 30)
 
 
 @pytest.fixture(autouse=True)
-def drawn_and_closed():
+def drawn():
     """Drawing fails on a name that is taken for mathematics."""
     yield
     for number in plt.get_fignums():
         plt.figure(number).canvas.draw()
-    plt.close("all")
 
 
 @pytest.fixture(scope="module")

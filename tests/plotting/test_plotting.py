@@ -1,4 +1,3 @@
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -20,12 +19,6 @@ from sklearn_brnn.plotting import (
 from ..helpers import default, lab_table, quick, wave
 
 X, y = wave(41)
-
-
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
 
 
 def test_training_display():
