@@ -185,10 +185,11 @@ def test_names_and_levels_stay_text(path, worked_out):
     assert_allclose([case[0] for case in found], model.predict(frame[:9]), atol=1e-8)
 
 
-def test_many_levels_fit_in_a_sheet_by_insisting_on_known_ones(path, worked_out):
-    rows, target = wave(900)
-    frame = pd.DataFrame({"u": rows[:, 0], "lot": [f"lot {k % 450}" for k in range(900)]})
-    model = quick(tol=0.5, hidden_layer_sizes=1).fit(frame, target)
+def test_many_levels_fit_in_a_sheet_by_insisting_on_known_ones(path, worked_out, monkeypatch):
+    monkeypatch.setattr("sklearn_brnn.export._formulas.MOST_COLUMNS", 500)
+    rows, target = wave(60)
+    frame = pd.DataFrame({"u": rows[:, 0], "lot": [f"lot {k % 20}" for k in range(60)]})
+    model = quick().fit(frame, target)
     to_excel(model, path)
     known, unseen, blank = worked_out([frame.iloc[7], [0, "lot 999"], [0, None]])
     assert_allclose(known[:2], np.ravel(model.predict(frame[7:8], return_std=True)), atol=1e-8)
