@@ -329,7 +329,7 @@ def other_tables() -> dict[str, pd.DataFrame]:
     )
     for part, rows in speed.groupby("Part"):
         tables[part] = rows.set_index("Case")[["Figure", "Value"]]
-        if part in ("iteration", "time_to_error", "release", "field"):
+        if part in ("iteration", "time_to_error", "release", "field", "against_a_process"):
             wide = rows.pivot(index="Case", columns="Figure", values="Value")
             tables[part] = wide.loc[rows["Case"].unique(), rows["Figure"].unique()]
     return tables

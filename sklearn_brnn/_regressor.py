@@ -384,11 +384,13 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         if return_std and return_cov:
             raise RuntimeError("At most one of return_std or return_cov can be requested.")
         inputs = self._checked(X)
+        if return_std:
+            return tuple(map(self._like_y, self._model.predictive.mean_and_std(inputs)))
         mean = self._like_y(self._model.predictive.mean(inputs))
         if return_cov:
             covariance = self._model.joint.covariance(inputs)
             return mean, covariance[..., 0] if self._model.flat else covariance
-        return (mean, self._like_y(self._model.predictive.std(inputs))) if return_std else mean
+        return mean
 
     def sample_y(
         self,

@@ -9,8 +9,8 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from ..records import RESULTS, run_missing
-from .costs import default_fit, iteration, prediction, two_cores
-from .decisions import decisions
+from .costs import against_a_process, default_fit, iteration, prediction, two_cores
+from .decisions import against_release, decisions
 from .defaults import curves, field, long_tables, naval, short_tables, time_and_error
 from .exports import exports
 from .race import paper_sweep, time_to_error
@@ -18,7 +18,7 @@ from .scale import lab_table_growth, many_rows
 
 PARTS = [short_tables, long_tables, curves, field, time_and_error, naval]
 PARTS += [iteration, prediction, decisions, exports, default_fit, two_cores]
-PARTS += [time_to_error, paper_sweep]
+PARTS += [against_a_process, against_release, time_to_error, paper_sweep]
 PARTS += [many_rows, lab_table_growth] if sys.platform == "linux" else []
 
 

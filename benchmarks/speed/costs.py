@@ -1,9 +1,12 @@
 """The cost of an iteration, a default fit, a prediction, and of work spread over two cores."""
 
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import Matern
 from sklearn.model_selection import GridSearchCV
 from sklearn.neural_network import MLPRegressor
 
@@ -49,6 +52,19 @@ def prediction(data: Path) -> Figures:
     for n_rows, number in [(1, 500), (100_000, 1)]:
         ours, theirs = (seconds(partial(m.predict, X[:n_rows]), 7, number) for m in (model, mlp))
         yield f"predict, n = {n_rows:,}", "time over MLPRegressor's", ours / theirs
+
+
+def against_a_process(data: Path) -> Figures:
+    """Its hyperparameters do not affect its speed, so they are not fitted."""
+    X, noisy = teacher(10_000, 8)
+    exact = np.sin(X[:, :4].sum(axis=1)) + X[:, 4] * X[:, 5]
+    for n_rows, (kind, y) in product((30, 300, 1500), {"noisy": noisy, "exact": exact}.items()):
+        peer = GaussianProcessRegressor(Matern(np.ones(8), nu=2.5), alpha=0.01, optimizer=None)
+        models = brnn(X[:n_rows], y[:n_rows], 0), peer.fit(X[:n_rows], y[:n_rows])
+        calls = {"One row": (X[-1:], False, 200), "10,000 rows with std": (X, True, 1)}
+        for figure, (rows, std, number) in calls.items():
+            ours, theirs = (seconds(partial(m.predict, rows, std), 3, number) for m in models)
+            yield f"{n_rows:,} {kind} rows", figure, ours / theirs
 
 
 def two_cores(data: Path) -> Figures:

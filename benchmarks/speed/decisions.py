@@ -1,5 +1,6 @@
-"""The calls that follow a fit, each over the time of that fit."""
+"""The calls that follow a fit, over the time of that fit or of the last release."""
 
+import tracemalloc
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,8 @@ from sklearn_brnn.inspection import infer_inputs
 
 from ..curves import hardening
 from ..peers import brnn
-from .common import Figures, seconds
+from ..releases import package
+from .common import Figures, seconds, teacher
 
 
 def _timed(title: str, X: np.ndarray, Y: np.ndarray, calls: dict[str, Callable]) -> Figures:
@@ -20,6 +22,25 @@ def _timed(title: str, X: np.ndarray, Y: np.ndarray, calls: dict[str, Callable])
     for name, call in calls.items():
         once = partial(call, model, bounds=[(0, 1)] * X.shape[1], random_state=0)
         yield f"{title}: {name}", "time over the fit's", seconds(once) / fit
+
+
+def against_release(data: Path) -> Figures:
+    rng = np.random.default_rng(0)
+    X = rng.random((1500, 8))
+    y = np.sin(4 * X[:, :3]).prod(axis=1) + X[:, 3] ** 2 + 0.05 * rng.standard_normal(len(X))
+    for title, table in {"1,500 rows": (X, y), "100 inputs": teacher(150, 100)}.items():
+        times = []
+        for version in ("0.2.0", None):
+            model = brnn(*table, 0, version)
+            sobol = partial(package(version, ".inspection").sobol_indices, model, random_state=0)
+            batch = partial(package(version, ".design").suggest, model, model.bounds_, 4)
+            times.append([seconds(sobol), seconds(partial(batch, goal="minimize", random_state=0))])
+        for name, ratio in zip(("sobol_indices", "suggest 4"), np.divide(*times), strict=True):
+            yield f"{title}: {name}", "times faster than 0.2.0", ratio
+    tracemalloc.start()
+    sobol()
+    yield f"{title}: sobol_indices", "peak MiB", tracemalloc.get_traced_memory()[1] / 2**20
+    tracemalloc.stop()
 
 
 def decisions(data: Path) -> Figures:

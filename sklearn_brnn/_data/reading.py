@@ -172,7 +172,7 @@ def _check_columns(estimator: BaseEstimator, table: Any, *, reset: bool) -> None
     names = table.columns if is_frame(table) else []
     names = names if all(isinstance(name, str) for name in names) else []
     fitted = [] if reset else given_names(estimator)
-    if names and names == fitted:
+    if not reset and (names, table.shape[1]) == (fitted, estimator.n_features_in_):
         return
     validate_data(estimator, as_given(table), reset=reset, skip_check_array=True)
     if names and fitted:
@@ -182,7 +182,9 @@ def _check_columns(estimator: BaseEstimator, table: Any, *, reset: bool) -> None
 
 
 def _finite(estimator: BaseEstimator, table: Any) -> Any:
-    table = check_array(table, **_FLOATS)
+    # On one row, this check would take longer than the prediction.
+    if not (type(table) is np.ndarray and table.dtype == float and table.flags.c_contiguous):
+        table = check_array(table, **_FLOATS)
     if np.isinf(table.data if sparse.issparse(table) else table).any():
         infinite = abs(table) == np.inf
         refuse_cells(infinite, table, input_names(estimator), "X contains infinity")

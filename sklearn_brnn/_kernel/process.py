@@ -1,5 +1,6 @@
 """A Gaussian process that has seen its training sites: the second kind of committee member."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -45,9 +46,17 @@ class Process:
         return [self.output]
 
     @cached_property
-    def _is_rough_by_rounding(self) -> bool:
+    def is_rough_by_rounding(self) -> bool:
         terms = self.kernel.diagonal(self.sites) * self.weights
         return bool(np.finfo(float).eps * np.linalg.norm(terms) > tuning.MAX_ROUNDING)
+
+    @cached_property
+    def _weighted_sum(self) -> Callable:
+        return self.kernel.weighted(self.sites, self.weights)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A cached function is not pickled."""
+        return {name: value for name, value in vars(self).items() if name != "_weighted_sum"}
 
     def _warped(self, Z: np.ndarray) -> Curve:
         return self.inputs(with_auxiliaries(Z, self.auxiliaries))
@@ -61,9 +70,9 @@ class Process:
         nearest node of a fine grid. Close rows then share their rounding error, which cancels.
         """
         step = tuning.GRID_STEP
-        node = np.round(z / step) * step if self._is_rough_by_rounding else z
-        total = self._over_sites(partial(self.kernel.weighted_sum, weights=self.weights), node)
-        if self._is_rough_by_rounding:
+        node = np.round(z / step) * step if self.is_rough_by_rounding else z
+        total = by_blocks(self._weighted_sum, node, block_rows(self.sites))
+        if self.is_rough_by_rounding:
             total += np.sum((z - node) * self._latent_slope((z + node) / 2), axis=1)
         return total[:, None]
 
@@ -123,7 +132,7 @@ class Process:
     def write(self, Z: Any, with_variance: bool) -> tuple[Any, Any]:
         lent = [auxiliary.write(Z, with_variance) for auxiliary in self.auxiliaries]
         z, slopes = self.inputs(np.hstack([Z, *(mean for mean, _ in lent)]))
-        latent = partial(self.kernel.write_sum, B=self.sites, weights=self.weights)
+        latent = self._weighted_sum
         mean, stretch = unwarped(self.target, latent(z)[:, None], self.noise_std)
         if not with_variance:
             return mean, 0.0

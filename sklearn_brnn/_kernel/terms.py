@@ -7,14 +7,16 @@ come from that.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, partial, reduce
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from .._program.symbols import squared_distances
+from .._blocks import row_blocks
+from .._program.symbols import Symbols, squared_distances
+from . import tuning
 
 # exp gives subnormal numbers soon after minus this, and processors are very slow on those.
 MAX_DECAY = 200
@@ -91,12 +93,18 @@ class Stationary:
         lengths = 2 * np.einsum("nd,nd->d", rows, A)
         return Derivatives(rows, {"variance": by_variance, "inverse_lengths": lengths, **more})
 
-    def weighted_sum(self, A: np.ndarray, B: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """k(A, B) @ weights, with the same rounding for a row whatever rows come with it.
+    def weighted(self, B: np.ndarray, weights: np.ndarray) -> Callable:
+        """k(A, B) @ weights, as a function of A."""
+        return partial(self._weighted_sum, B, weights)
+
+    def _weighted_sum(self, B: np.ndarray, weights: np.ndarray, A: Any) -> np.ndarray:
+        """With the same rounding for a row whatever rows come with it.
 
         On exact runs the terms cancel to eight digits or more, which would bring out how BLAS
         orders its sums by the shape of a matrix. einsum has one order.
         """
+        if isinstance(A, Symbols):
+            return self.write(A, B) @ weights
         return np.einsum("nm,m->n", self.evaluate(A, B)[0], weights)
 
     def diagonal(self, A: np.ndarray) -> np.ndarray:
@@ -111,8 +119,15 @@ class Stationary:
         """The covariances, for symbols."""
         return self.variance * self._write_profile(a, B, self.inverse_lengths > 0)
 
-    def write_sum(self, a: Any, B: np.ndarray, weights: np.ndarray) -> Any:
-        return self.write(a, B) @ weights
+
+def _squares_by_input(a: np.ndarray, b: np.ndarray, inputs: list[slice], out: np.ndarray) -> None:
+    features = slice(inputs[0].start, inputs[-1].stop)
+    if features.stop - features.start == len(inputs):  # On one feature, cdist takes twice as long.
+        np.subtract(a.T[features, :, None], b.T[features, None].copy(), out=out)
+        np.square(out, out=out)
+        return
+    for own, squares in zip(inputs, out, strict=True):
+        cdist(a[:, own], b[:, own], "sqeuclidean", out=squares)
 
 
 @dataclass(frozen=True)
@@ -126,22 +141,29 @@ class Anova(Stationary):
     input_of: np.ndarray
     shares: np.ndarray
 
-    @property
-    def _starts(self) -> list[int]:
-        """Of each input's features, and their end. Any that follow belong to no input."""
-        return [0, *np.bincount(self.input_of[self.input_of >= 0]).cumsum().tolist()]
+    @cached_property
+    def _inputs(self) -> list[slice]:
+        """Each input's features. Any that follow belong to no input."""
+        starts = [0, *np.bincount(self.input_of[self.input_of >= 0]).cumsum().tolist()]
+        return [slice(*ends) for ends in pairwise(starts)]
 
     def evaluate(self, A: np.ndarray, B: np.ndarray) -> Evaluated:
         a, b = A * self.inverse_lengths, B * self.inverse_lengths
-        inputs = [slice(*ends) for ends in pairwise(self._starts)]
+        # Each factor is its share times one of these, which saves a pass over them all.
+        inputs, odds = self._inputs, 1 / self.shares - 1
         factors = np.empty((len(inputs), len(A), len(B)))
-        for own, squares in zip(inputs, factors, strict=True):
-            cdist(a[:, own], b[:, own], "sqeuclidean", out=squares)
-        factors *= -0.5
-        np.exp(np.maximum(factors, -MAX_DECAY, out=factors), out=factors)
-        # Each factor is its share times this, which saves a pass over them all.
-        factors += (odds := 1 / self.shares - 1)[:, None, None]
-        covariance = factors.prod(axis=0) * (self.variance * self.shares.prod())
+        reach = (np.abs(a).max(axis=0, initial=0) + np.abs(b).max(axis=0)) ** 2
+        at_once = max(tuning.BLOCK_CELLS // max(factors[0].size, 1), 1)
+        for some in row_blocks(len(inputs), at_once):  # As many as stay in the cache.
+            own = factors[some]
+            _squares_by_input(a, b, inputs[some], out=own)
+            own *= -0.5
+            if reach[inputs[some][0].start : inputs[some][-1].stop].sum() > 2 * MAX_DECAY:
+                np.maximum(own, -MAX_DECAY, out=own)
+            np.exp(own, out=own)
+            own += odds[some, None, None]
+        covariance = factors.prod(axis=0)
+        covariance *= self.variance * self.shares.prod()
 
         def pull_back(W: np.ndarray) -> Derivatives:
             whole, columns = W * covariance, np.column_stack([b, np.ones(len(b))])
@@ -202,14 +224,15 @@ class Trend:
 
         return total, pull_back
 
-    def weighted_sum(self, A: np.ndarray, B: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def weighted(self, B: np.ndarray, weights: np.ndarray) -> Callable:
         """As one quadratic, so that the weights cancel in its coefficients, alike for all rows."""
-        (a, at_A), (b, at_B) = self._basis(A), self._basis(B)
+        b, at_B = self._basis(B)
         products = ((b := b * self.product).T * weights) @ b
-        polynomial = weights.sum() + at_A @ (self._variances * (weights @ at_B))
-        return polynomial + (a @ products * a).sum(axis=1)
+        return partial(self._quadratic, weights.sum(), self._variances * (weights @ at_B), products)
 
-    write_sum = weighted_sum
+    def _quadratic(self, constant: float, coefs: np.ndarray, products: np.ndarray, A: Any) -> Any:
+        a, at_A = self._basis(A)
+        return constant + at_A @ coefs + (a @ products * a).sum(axis=1)
 
     def diagonal(self, A: np.ndarray) -> np.ndarray:
         a, basis = self._basis(A)
@@ -226,10 +249,12 @@ class Kernel:
     terms: tuple[Stationary | Trend, ...]
 
     def __call__(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
-        return np.add.reduce([term.evaluate(A, B)[0] for term in self.terms])
+        return reduce(np.add, [term.evaluate(A, B)[0] for term in self.terms])
 
-    def weighted_sum(self, A: np.ndarray, B: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return np.add.reduce([term.weighted_sum(A, B, weights) for term in self.terms])
+    def weighted(self, B: np.ndarray, weights: np.ndarray) -> Callable:
+        """k(A, B) @ weights, as a function of a table A of numbers or symbols."""
+        parts = [term.weighted(B, weights) for term in self.terms]
+        return lambda A: reduce(np.add, [part(A) for part in parts])
 
     def diagonal(self, A: np.ndarray) -> np.ndarray:
         return reduce(np.add, [term.diagonal(A) for term in self.terms])
@@ -241,6 +266,3 @@ class Kernel:
 
     def write(self, a: Any, B: np.ndarray) -> Any:
         return sum(term.write(a, B) for term in self.terms)
-
-    def write_sum(self, a: Any, B: np.ndarray, weights: np.ndarray) -> Any:
-        return sum(term.write_sum(a, B, weights) for term in self.terms)

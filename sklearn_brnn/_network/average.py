@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -26,6 +26,7 @@ class NetworkAverage:
     shares: np.ndarray
     posteriors: tuple[Posterior, ...]
     nugget: np.ndarray
+    is_rough_by_rounding: ClassVar[bool] = False
 
     @property
     def outputs(self) -> list[int]:

@@ -17,6 +17,10 @@ class Member(Protocol):
     def outputs(self) -> list[int]:
         """The outputs that its results have, in order."""
 
+    @property
+    def is_rough_by_rounding(self) -> bool:
+        """Whether `mean` smooths a rounding error, which `mean_and_variance` leaves in."""
+
     def mean(self, Z: np.ndarray) -> np.ndarray:
         """As (rows, outputs)."""
 
@@ -55,6 +59,10 @@ class Committee:
     def _terms(self) -> list[tuple[Member, list[int], np.ndarray]]:
         """All that adds to the mean."""
         return self._voices + [(each, each.outputs, np.ones(1)) for each in self.corrections]
+
+    @property
+    def is_rough_by_rounding(self) -> bool:
+        return any(member.is_rough_by_rounding for member, *_ in self._voices)
 
     def mean(self, Z: np.ndarray) -> np.ndarray:
         mean = np.zeros((len(Z), self.shares.shape[1]))

@@ -183,13 +183,19 @@ class Predictive:
             std[:, held] = _clipped_std(middle, std[:, held], self.bounds[:, held])
         return std
 
-    def std(self, X: Any) -> np.ndarray:
-        """Of a new observation."""
+    def mean_and_std(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The std is that of a new observation. The members run once for both, where they can."""
 
         def of_block(X: np.ndarray) -> np.ndarray:
-            return self.std_of(*self.distribution(self.moments(X), self.noise.typical_weight))
+            moments = self.moments(X)
+            mean = self.point(moments[:, 0])
+            if (again := np.isnan(X).any(axis=1) | self.committee.is_rough_by_rounding).any():
+                mean[again] = self.mean(X[again])
+            std = self.std_of(*self.distribution(moments, self.noise.typical_weight))
+            return np.stack([mean, std], axis=1)
 
-        return by_blocks(of_block, X)
+        mean, std = by_blocks(of_block, X).swapaxes(0, 1).copy()
+        return mean, std
 
     def interval(
         self, moments: np.ndarray, confidence: float, weights: np.ndarray | float | None
@@ -211,7 +217,7 @@ class Predictive:
         return self.bounded(lower), self.bounded(upper)
 
     def write(self, x: Any, *, with_holes: bool, with_std: bool) -> list:
-        """`mean`, and perhaps `std`, for `Symbols`. Without `with_holes`, a hole gives NaN."""
+        """`mean`, or `mean_and_std`, for `Symbols`. Without `with_holes`, a hole gives NaN."""
         inputs, completion = self.scales.inputs, self.completion
         features, seen = self.columns.write_features(x)
         Z, located, seen = inputs.apply(features), self._far_out(features), seen[:, inputs.used]

@@ -108,7 +108,7 @@ class Workbook:
     def _shown(self, example: np.ndarray) -> dict[int, tuple[Any, Any]]:
         """By column, the style of a result or the check, and its value for the example."""
         model, row = self.description.model, self.description.transformed(example[None])
-        (mean,), (std,) = model.predictive.mean(row), model.predictive.std(row)
+        (mean,), (std,) = model.predictive.mean_and_std(row)
         least = np.fmin.reduce(np.abs(model.diagnostics.loo_predictions))
         finest = np.minimum(std, np.where(model.logged_targets, least, np.inf))
         styles = [self._style(COMPUTED, _digits(size)) for size in finest]

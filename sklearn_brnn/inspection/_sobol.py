@@ -1,5 +1,7 @@
 """Sobol indices of a fitted model, with the model's own uncertainty."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -15,14 +17,16 @@ from .._surrogate import Surrogate
 from ._factors import factors_of
 
 # The prediction's indices are averaged over independent designs, whose scatter gives their error.
-DESIGNS = 16
+# Within these counts, designs are added until that is this share of the model's own error.
+DESIGNS = 4, 16
+SLIGHT_ERROR = 0.3
 POINTS = 1024
 # Drawn functions are compared with the prediction on one design, so most of its error cancels.
 DRAWS = 200
-# The draws of a curve or a field take a smaller design, as their cost grows with its targets.
-FEW_TARGETS = 8
-FIELD_POINTS = 128
-MOST_CELLS = 3e7  # Of draws that are held at once.
+DRAW_POINTS = 256
+# What is held at once: the rows of this many factors, and this many cells of draws.
+MOST_FACTORS = 16
+MOST_CELLS = 3e7
 
 
 def sobol_indices(
@@ -71,22 +75,26 @@ def sobol_indices(
         raise region.constraints.refusal(
             "No input can vary alone, so none has an index: all are tied by"
         )
-    by_design = []
-    for _ in range(DESIGNS):
-        read = surrogate.read(table_at(axes, _design(region, factor, POINTS, rng)))
-        by_design.append(_indices(surrogate.predict(read), POINTS))
-    indices, error = np.mean(by_design, axis=0), np.std(by_design, axis=0, ddof=1) / DESIGNS**0.5
 
-    deviations, targets = [], list(range(len(surrogate.target_names)))
-    points = POINTS if len(targets) <= FEW_TARGETS else FIELD_POINTS
-    read = surrogate.read(table_at(axes, _design(region, factor, points, rng)))
-    centre = _indices(surrogate.predict(read), points)
-    for chosen in row_blocks(len(targets), max(int(MOST_CELLS / DRAWS / len(read)), 1)):
-        draws = surrogate.draws(read, targets[chosen], DRAWS, seed)
-        deviations.append(_indices(draws, points) - centre[..., chosen, None])
-    errors = np.concatenate(deviations, axis=2)
-    errors += error[..., None] * rng.standard_t(DESIGNS - 1, DRAWS)
+    def indices_of(function: Callable, design: np.ndarray) -> np.ndarray:
+        return _indices(lambda unit: function(surrogate.read(table_at(axes, unit))), design, factor)
+
+    design, targets = _design(region, DRAW_POINTS, rng), list(range(len(surrogate.target_names)))
+    cells = DRAWS * DRAW_POINTS * (min(len(factor), MOST_FACTORS) + 2)
+    drawn = [
+        indices_of(partial(surrogate.draws, targets=targets[some], count=DRAWS, seed=seed), design)
+        for some in row_blocks(len(targets), int(MOST_CELLS / cells))
+    ]
+    errors = np.concatenate(drawn, axis=2) - indices_of(surrogate.predict, design)[..., None]
     errors += _unpredicted(surrogate.regressor)[:, None] * rng.standard_normal(DRAWS)
+    slight, by_design = SLIGHT_ERROR * errors.std(axis=-1).max(axis=(0, 1)), []
+    for count in range(1, DESIGNS[1] + 1):
+        by_design.append(indices_of(surrogate.predict, _design(region, POINTS, rng)))
+        error = np.std(by_design, axis=0) / np.sqrt(max(count - 1, 1))
+        if count >= DESIGNS[0] and (error <= slight).all():
+            break
+    indices = np.mean(by_design, axis=0)
+    errors += error[..., None] * rng.standard_t(count - 1, DRAWS)
     # Every draw gives an idle input some effect. A symmetric interval still reaches zero.
     reach = np.quantile(np.abs(errors), confidence, axis=-1)
 
@@ -126,28 +134,32 @@ def _unpredicted(regressor: Any) -> np.ndarray:
         return np.clip(np.nan_to_num((missed - scatter**2) / variance), 0, 1)
 
 
-def _design(
-    region: Region, factor: np.ndarray, points: int, rng: np.random.Generator
-) -> np.ndarray:
-    """Saltelli's rows: A, B, and for each factor A with its columns from B."""
+def _design(region: Region, points: int, rng: np.random.Generator) -> np.ndarray:
+    """Two independent samples of the unit cube, as (2, points, inputs)."""
     if region.constraints.labels:
-        A, B = np.split(rng.permutation(region.draw(2 * points, rng)), 2)
-    else:
-        A, B = np.hsplit(stats.qmc.Sobol(2 * len(factor), seed=rng).random(points), 2)
-    return np.vstack([A, B, *(np.where(factor == each, B, A) for each in np.unique(factor))])
+        return np.array(np.split(rng.permutation(region.draw(2 * points, rng)), 2))
+    return np.array(np.hsplit(stats.qmc.Sobol(2 * len(region.axes), seed=rng).random(points), 2))
 
 
-def _indices(values: np.ndarray, points: int) -> np.ndarray:
-    """From values at a design's rows, as ([first, total], inputs, their further axes)."""
-    parts = values.reshape(-1, points, values[0].size).swapaxes(1, 2)
-    parts = parts - parts[0, :, :1]  # Units could make the squares overflow, or lose their digits.
-    parts /= np.maximum(np.abs(parts).max(axis=(0, 2), keepdims=True), np.finfo(float).tiny)
-    parts = np.concatenate(
-        [parts, parts[:, :1]], axis=1
-    )  # scipy fails on one input and one output.
-    with np.errstate(invalid="ignore"):  # scipy gives a constant target zeros.
-        found = stats.sobol_indices(
-            func={"f_A": parts[0], "f_B": parts[1], "f_AB": parts[2:]}, n=points
-        )
-    both = np.reshape([found.first_order, found.total_order], (2, -1, len(parts) - 2))[:, :-1]
-    return both.swapaxes(1, 2).reshape(2, -1, *values.shape[1:])
+def _indices(function: Callable, design: np.ndarray, factor: np.ndarray) -> np.ndarray:
+    """As ([first, total], factors, the function's further axes), by Saltelli et al. (2010).
+
+    scipy's would need all values at once, which take gigabytes on many inputs.
+    """
+    (A, B), labels, found = design, np.unique(factor), []
+    for some in row_blocks(len(labels), MOST_FACTORS):
+        mixed = [np.where(factor == each, B, A) for each in labels[some]]
+        values = function(np.vstack([A, B, *mixed]))
+        values = values.reshape(-1, len(A), *values.shape[1:])
+        values -= values[
+            0, 0
+        ].copy()  # Units could make the squares overflow, or lose their digits.
+        values /= np.maximum(np.abs(values).max(axis=(0, 1)), np.finfo(float).tiny)
+        values -= values[:2].mean(axis=(0, 1))
+        variance = values[:2].var(axis=(0, 1))
+        variance[variance == 0] = np.inf  # A constant target gets zeros.
+        for change in (own - values[0] for own in values[2:]):
+            found.append(
+                [(values[1] * change).mean(axis=0), (change**2).mean(axis=0) / 2] / variance
+            )
+    return np.swapaxes(found, 0, 1)

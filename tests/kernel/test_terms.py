@@ -47,7 +47,7 @@ def test_any_terms_add_up_to_a_kernel(names):
     kernel, weights = Kernel(terms), np.arange(6) - 2.0
     K = np.array([[sum(formula(a, b) for formula in formulas) for b in B] for a in A])
     assert_allclose(kernel(A, B), K, atol=1e-12)
-    assert_allclose(kernel.weighted_sum(A, B, weights), K @ weights, atol=1e-10)
+    assert_allclose(kernel.weighted(B, weights)(A), K @ weights, atol=1e-10)
     assert_allclose(kernel.diagonal(A), [sum(each(a, a) for each in formulas) for a in A])
     expected = central_differences(lambda rows: kernel(rows, B) @ weights, A)
     assert_allclose(kernel.slope(A, B, weights), expected, atol=1e-6)
