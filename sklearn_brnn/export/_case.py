@@ -84,14 +84,15 @@ class Case:
         description, n_inputs = self.description, len(self.description.inputs)
         names, n_ranged = _names(0, n_inputs), len(description.ranged)
         ranged = _names(n_inputs * description.has_components, n_ranged)
+        blank = f"1*ISTEXT({self._coded})"
+        if description.with_holes:  # Some blanks are values, and some inputs are not read.
+            model = description.model
+            holes = model.predictive.columns.averages_blanks & model.used_inputs
+            blank += f"*{self.constants.given(1.0 * holes)}"
         findings = [
             ("Not understood", f'1*EXACT({self._coded},"?")', names),
             ("Outside the training range", in_row(self.outside, n_ranged), ranged),
-            (
-                "Left blank" if description.with_holes else "Fill in",
-                f"1*ISTEXT({self._coded})",
-                names,
-            ),
+            ("Left blank" if description.with_holes else "Fill in", blank, names),
         ]
         formula = f'"{INSIDE}"'
         for words, marks, own in reversed(findings):

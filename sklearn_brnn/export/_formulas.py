@@ -105,8 +105,10 @@ class Formulas:
         self._each = [node for node in nodes if node.operation == "each"]
         self._turns = range(sum(node.operands[0].values.shape[1] for node in self._each))
         for node in nodes:
-            copies = {"average": len(self._turns) + 1, "if_less": 2}.get(node.operation, 1)
-            self._uses.update(node.operands * copies)
+            for operand in node.operands:
+                in_each_turn = node.stage != operand.stage and DURING in (node.stage, operand.stage)
+                copies = len(self._turns) + 1 if in_each_turn else 1
+                self._uses[operand] += copies * (2 if node.operation == "if_less" else 1)
         # In this order, no formula has to look further back than the last vectors with cells.
         for node in nodes:
             for _ in self._each_turn() if node.stage == DURING else [0]:

@@ -11,7 +11,7 @@ ONNX_NUMBERS = 120_000_000
 OPERATIONS_PER_LINE = 8
 
 # A vector gets cells if its uses would take more characters than this for each cell.
-CHARACTERS_PER_CELL = 200
+CHARACTERS_PER_CELL = 100
 # Rows that come ready for cases: as many as fit in this many characters, within these limits.
-PREPARED_CHARACTERS = 12_000_000
+PREPARED_CHARACTERS = 16_000_000
 PREPARED_ROWS = (2, 100)

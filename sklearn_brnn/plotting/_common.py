@@ -34,6 +34,14 @@ def scale_axis(ax: Any, which: str, grid: np.ndarray) -> None:
         ax.set(**{f"{which}scale": "log"})
 
 
+def level_ticks(ax: Any, places: Any, levels: np.ndarray) -> None:
+    """Along x, and aslant where they would run into each other."""
+    ax.set_xticks(places, levels, parse_math=False)
+    widest = max((label.get_window_extent().width for label in ax.get_xticklabels()), default=0)
+    if widest * len(levels) > ax.get_window_extent().width:
+        ax.set_xticks(places, levels, rotation=40, ha="right", rotation_mode="anchor")
+
+
 def draw_band(ax: Any, grid: np.ndarray, band: Any, confidence: float) -> tuple[Any, Any]:
     """`band` has a prediction and its interval. A category is drawn level by level."""
     (prediction, *ends), label = band, f"{100 * confidence:g}% interval"
@@ -44,7 +52,7 @@ def draw_band(ax: Any, grid: np.ndarray, band: Any, confidence: float) -> tuple[
         return line, area
     (line,) = ax.plot(grid, prediction, "_", ms=14, mew=2, label="Prediction")
     area = ax.vlines(grid, *ends, color=line.get_color(), alpha=0.25, lw=12, label=label)
-    ax.set_xticks(grid, grid, parse_math=False)
+    level_ticks(ax, grid, grid)
     ax.margins(x=0.5 / len(grid))
     return line, area
 

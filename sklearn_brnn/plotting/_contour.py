@@ -8,7 +8,7 @@ import numpy as np
 from .._parameters import position
 from .._surrogate import Surrogate
 from ..design._aims import check_probability, read_aims
-from ._common import fade, legend_over, nearness_of, new_axes, scale_axis
+from ._common import fade, legend_over, level_ticks, nearness_of, new_axes, scale_axis
 from ._quantities import Quantities
 from ._slice import Slice, is_present
 
@@ -193,8 +193,11 @@ class ContourDisplay:
         for which, grid, name in zip("xy", self.grids, self.feature_names, strict=True):
             getattr(ax, f"set_{which}label")(name, parse_math=False)
             scale_axis(ax, which, grid)
-            if grid.dtype.kind == "U":
-                getattr(ax, f"set_{which}ticks")(range(len(grid)), grid, parse_math=False)
+        across, up = self.grids
+        if across.dtype.kind == "U":
+            level_ticks(ax, range(len(across)), across)
+        if up.dtype.kind == "U":
+            ax.set_yticks(range(len(up)), up, parse_math=False)
         ax.set(xlim=x[[0, -1]], ylim=y[[0, -1]])
         if ax.get_legend_handles_labels()[0]:
             legend_over(ax)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -121,7 +122,8 @@ class Slice:
         spanned += [_cells(columns_of(table)[column]) for table in tables]
         if self._is_category[column]:
             levels = {cell for cells in spanned for cell in cells.objects()} - {None}
-            return sorted(levels, key=str) + [None] * bool(self._blank_level[column])
+            ordered = sorted(levels, key=lambda v: (0, v) if isinstance(v, Real) else (1, str(v)))
+            return ordered + [None] * bool(self._blank_level[column])
         seen = np.concatenate([cells.numbers() for cells in spanned])
         low, high = np.fmin.reduce(seen), np.fmax.reduce(seen)
         by_decades = self._known("log_inputs_")[column] and 0 < WIDE_RATIO * low < high

@@ -164,6 +164,16 @@ def test_no_number_is_shown_for_a_blank_that_the_model_cannot_fill_or_a_row_half
     ]
 
 
+def test_a_blank_that_is_a_level_raises_no_alarm(path, worked_out):
+    ticked = np.arange(40) % 3 == 0
+    frame = pd.DataFrame({"u": X[:, 0], "tick": np.where(ticked, "x", None)})
+    model = quick().fit(frame, y + ticked)
+    to_excel(model, path)
+    values, _, checks = zip(*worked_out(frame[:2].to_numpy()), strict=True)
+    assert_allclose(values, model.predict(frame[:2]), atol=1e-8)
+    assert checks == (INSIDE, INSIDE)
+
+
 def test_names_and_levels_stay_text(path, worked_out):
     levels = ["=1+1", "+A2", "@x", "{=2}", "a*", "ab", "AB", "007", "http://a.b"]
     frame = pd.DataFrame({"=SUM(1)": X[:, 0], "@kind": pd.Categorical(np.resize(levels, 40))})
