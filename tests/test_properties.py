@@ -53,7 +53,7 @@ def test_a_fit_agrees_with_itself(name, n_rows, noise, seed):
     rows = new[:5]
     batch = model.predict(new)[:5]
     assert_allclose([model.predict([row])[0] for row in rows], batch, rtol=0, atol=1e-10)
-    assert_allclose(model.predict(rows, return_std=True)[0], batch, rtol=0, atol=1e-10)
+    assert (model.predict(new, return_std=True)[0] == model.predict(new)).all()
     exported = run_python(to_source(model, "python", name="net"), rows, None, None)
     assert_allclose(exported, batch, rtol=0, atol=1e-6)
     for step in (1e-5, 1.5e-8):  # The second is scipy's.

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
-from .._blocks import by_blocks
+from .._blocks import by_blocks, row_blocks
 from . import tuning
 from .differences import observed
 from .terms import Kernel
@@ -61,10 +61,6 @@ class Process:
     def _warped(self, Z: np.ndarray) -> Curve:
         return self.inputs(with_auxiliaries(Z, self.auxiliaries))
 
-    def _over_sites(self, function: partial, z: np.ndarray) -> np.ndarray:
-        """A function of the kernel between rows and sites, in blocks that stay in the cache."""
-        return by_blocks(partial(function, B=self.sites), z, block_rows(self.sites))
-
     def _latent(self, z: np.ndarray) -> np.ndarray:
         """Where rounding would swamp a finite difference, this integrates the slope from the
         nearest node of a fine grid. Close rows then share their rounding error, which cancels.
@@ -77,7 +73,8 @@ class Process:
         return total[:, None]
 
     def _latent_slope(self, z: np.ndarray) -> np.ndarray:
-        return self._over_sites(partial(self.kernel.slope, weights=self.weights), z)
+        slope = partial(self.kernel.slope, B=self.sites, weights=self.weights)
+        return by_blocks(slope, z, block_rows(self.sites))
 
     def mean(self, Z: np.ndarray) -> np.ndarray:
         return unwarped(self.target, self._latent(self._warped(Z)[0]), self.noise_std)[0]
@@ -101,15 +98,17 @@ class Process:
     ) -> tuple[np.ndarray, ...]:
         """z, inv(L) k as (sites, rows), the mean, and its slope by the warped output."""
         z = self._warped(Z)[0]
-        covariance = self._over_sites(partial(self.kernel), z)
-        covariance += shared
+        covariance, latent = np.empty((len(z), len(self.sites))), np.empty((len(z), 1))
+        for rows in row_blocks(len(z), block_rows(self.sites)):  # As `_latent`, to the last bit.
+            terms = self.kernel.by_term(z[rows], self.sites)
+            covariance[rows], latent[rows, 0] = (
+                sum(terms, shared),
+                self._weighted_sum(z[rows], terms),
+            )
+        latent += np.sum(shared * self.weights)
         with_data = observed(covariance.T, self.steps)
         whitened = solve_triangular(self.cholesky, with_data, lower=True, check_finite=False)
-        return (
-            z,
-            whitened,
-            *unwarped(self.target, covariance @ self.weights[:, None], self.noise_std),
-        )
+        return z, whitened, *unwarped(self.target, latent, self.noise_std)
 
     def mean_and_variance(
         self, Z: np.ndarray, offset: float = 0.0, shared: np.ndarray | float = 0.0
@@ -156,6 +155,7 @@ def _write_solution(lower: np.ndarray, row: Any) -> Any:
 
 
 def block_rows(sites: np.ndarray) -> int:
+    """So many that their kernel with the sites stays in the cache."""
     return max(tuning.BLOCK_CELLS // len(sites), 1)
 
 

@@ -8,7 +8,7 @@ come from that.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -94,10 +94,10 @@ class Stationary:
         return Derivatives(rows, {"variance": by_variance, "inverse_lengths": lengths, **more})
 
     def weighted(self, B: np.ndarray, weights: np.ndarray) -> Callable:
-        """k(A, B) @ weights, as a function of A."""
+        """k(A, B) @ weights, as a function of A and of that matrix, or None."""
         return partial(self._weighted_sum, B, weights)
 
-    def _weighted_sum(self, B: np.ndarray, weights: np.ndarray, A: Any) -> np.ndarray:
+    def _weighted_sum(self, B: np.ndarray, weights: np.ndarray, A: Any, K: Any) -> np.ndarray:
         """With the same rounding for a row whatever rows come with it.
 
         On exact runs the terms cancel to eight digits or more, which would bring out how BLAS
@@ -105,7 +105,7 @@ class Stationary:
         """
         if isinstance(A, Symbols):
             return self.write(A, B) @ weights
-        return np.einsum("nm,m->n", self.evaluate(A, B)[0], weights)
+        return np.einsum("nm,m->n", self.evaluate(A, B)[0] if K is None else K, weights)
 
     def diagonal(self, A: np.ndarray) -> np.ndarray:
         return np.full(len(A), self.variance)
@@ -228,11 +228,13 @@ class Trend:
         """As one quadratic, so that the weights cancel in its coefficients, alike for all rows."""
         b, at_B = self._basis(B)
         products = ((b := b * self.product).T * weights) @ b
-        return partial(self._quadratic, weights.sum(), self._variances * (weights @ at_B), products)
+        constant, coefs = weights.sum(), self._variances * (weights @ at_B)
 
-    def _quadratic(self, constant: float, coefs: np.ndarray, products: np.ndarray, A: Any) -> Any:
-        a, at_A = self._basis(A)
-        return constant + at_A @ coefs + (a @ products * a).sum(axis=1)
+        def quadratic(A: Any, _: Any) -> np.ndarray:
+            a, at_A = self._basis(A)
+            return constant + at_A @ coefs + (a @ products * a).sum(axis=1)
+
+        return quadratic
 
     def diagonal(self, A: np.ndarray) -> np.ndarray:
         a, basis = self._basis(A)
@@ -249,12 +251,15 @@ class Kernel:
     terms: tuple[Stationary | Trend, ...]
 
     def __call__(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
-        return reduce(np.add, [term.evaluate(A, B)[0] for term in self.terms])
+        return reduce(np.add, self.by_term(A, B))
+
+    def by_term(self, A: np.ndarray, B: np.ndarray) -> list[np.ndarray]:
+        return [term.evaluate(A, B)[0] for term in self.terms]
 
     def weighted(self, B: np.ndarray, weights: np.ndarray) -> Callable:
-        """k(A, B) @ weights, as a function of a table A of numbers or symbols."""
+        """k(A, B) @ weights, as a function of numbers or symbols A, and perhaps of `by_term`."""
         parts = [term.weighted(B, weights) for term in self.terms]
-        return lambda A: reduce(np.add, [part(A) for part in parts])
+        return lambda A, known=(): reduce(np.add, [f(A, K) for f, K in zip_longest(parts, known)])
 
     def diagonal(self, A: np.ndarray) -> np.ndarray:
         return reduce(np.add, [term.diagonal(A) for term in self.terms])

@@ -62,8 +62,8 @@ class NetworkAverage:
             trace = Trace(self.network, self.network.layers(weights[None]), inputs)
             means.append(trace.outputs[0])
             variances.append(posterior.variance(self.network, trace))
-        mean = np.tensordot(self.shares, means, 1)
-        return mean.T, np.tensordot(self.shares, variances + (means - mean) ** 2, 1).T + self.nugget
+        mean = self.mean(Z)
+        return mean, np.tensordot(self.shares, variances + (means - mean.T) ** 2, 1).T + self.nugget
 
     def covariance(self, A: np.ndarray, B: np.ndarray, output: int) -> np.ndarray:
         layers = [self.network.layers(weights[None]) for weights in self.weights]

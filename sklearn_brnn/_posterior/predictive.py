@@ -188,9 +188,8 @@ class Predictive:
 
         def of_block(X: np.ndarray) -> np.ndarray:
             moments = self.moments(X)
-            mean = self.point(moments[:, 0])
-            if (again := np.isnan(X).any(axis=1) | self.committee.is_rough_by_rounding).any():
-                mean[again] = self.mean(X[again])
+            again = self.committee.is_rough_by_rounding or np.isnan(X).any()
+            mean = self.mean(X) if again else self.point(moments[:, 0].copy())
             std = self.std_of(*self.distribution(moments, self.noise.typical_weight))
             return np.stack([mean, std], axis=1)
 
