@@ -118,6 +118,33 @@ def optimize(request: Request, pool: Pool, rounds: int) -> Pool:
     return pool.take(elites[:, 0])
 
 
+def spread_over_unknowns(request: Request, batch: Pool) -> Pool:
+    """The model is blind to an input that the runs never varied, so a batch's values are chance.
+
+    Each run takes instead the allowed ones that are least crowded by the runs before it.
+    """
+    space, rng = request.space, np.random.default_rng(request.seed)
+    surrogate, runs = space.surrogate, space.surrogate.own_runs
+    unknown = ~space.fixed & np.isin(range(len(space.axes)), list(surrogate.never_varied))
+    if runs is None or not unknown.any():
+        return batch
+    first = space.unit(runs[surrogate.regressor._model.runs.fitted][:1])
+    taken = np.vstack([first, space.pending.unit]) if space.pending else first
+    for row, point in enumerate(batch.unit):
+        tried = np.where(unknown, rng.random((tuning.LOCAL_POINTS, len(point))), point)
+        own, moved = batch.take([row]), space.at(np.vstack([point, tried]))
+        is_safe = request.chance(moved.read) >= request.chance(own.read)
+        options = own + moved.take(is_safe & space.is_new(moved) & space.differs(moved, batch.read))
+        gaps = [
+            space.distances(np.where(unknown, options.unit, 0), np.where(unknown, each, 0))
+            for each in taken
+        ]
+        best = options.take([(1 / (np.square(gaps) + tuning.SAME_RUN)).sum(axis=0).argmin()])
+        batch = batch.take(slice(row)) + best + batch.take(slice(row + 1, None))
+        taken = np.vstack([taken, best.unit])
+    return batch
+
+
 def _runs_to_beat(request: Request, pool: Pool) -> np.ndarray:
     """One that failed, lacks a goal's target or is not allowed sets no mark."""
     space, regressor = request.space, request.space.surrogate.regressor

@@ -9,7 +9,7 @@ from ._aims import SIGNS, read_aims
 from ._failures import chance_of_running
 from ._pool import Pool, Space
 from ._request import Request, check_size, first_pool, surrogate_of
-from ._search import learn, optimize
+from ._search import learn, optimize, spread_over_unknowns
 
 
 def suggest(
@@ -80,6 +80,8 @@ def suggest(
         batch = optimize(request, pool, tuning.ROUNDS * (candidates is None))
     else:
         batch = learn(request, pool, None if goal == "explore" else float(goal))
+    if candidates is None:
+        batch = spread_over_unknowns(request, batch)
     return surrogate.labelled(batch.rows)
 
 

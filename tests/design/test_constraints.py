@@ -260,6 +260,21 @@ def test_inputs_that_are_all_tied_have_no_indices():
         sobol_indices(quick().fit(X[:, :3], y))
 
 
+@pytest.mark.parametrize("goal", ["explore", "maximize"])
+def test_a_batch_is_spread_over_an_input_that_never_varied(goal):
+    X = np.column_stack([np.linspace(0, 1, 12), np.full(12, 0.5)])
+    model = default().fit(X, np.sin(3 * X[:, 0]))
+    for seed in range(5):
+        runs = suggest(model, [(0, 1)] * 2, 4, goal=goal, random_state=seed)
+        assert np.diff(np.sort([0.5, *runs[:, 1]])).min() > 0.2
+    within = [({0: 1, 1: 1}, None, 1.2)]
+    runs = suggest(model, [(0, 1), {0, 0.5, 1}], 5, goal=goal, constraints=within, random_state=0)
+    assert len(np.unique(np.vstack([X, runs]), axis=0)) == 17
+    assert runs.sum(axis=1).max() <= 1.2 + 1e-9
+    tied = [({0: 1, 1: 1}, 1, 1)]
+    assert_allclose(suggest(model, [(0, 1)] * 2, 3, goal=goal, constraints=tied).sum(axis=1), 1)
+
+
 def test_an_input_that_never_varied_has_an_unknown_effect():
     X = np.column_stack([np.linspace(0, 1, 12), np.full(12, 0.5)])
     model = default().fit(X, np.sin(3 * X[:, 0]))
