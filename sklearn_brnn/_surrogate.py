@@ -60,7 +60,7 @@ class Surrogate:
         table = self.labelled(rows)
         for step in self.steps:
             table = step.transform(table)
-        return _as_rows(table)
+        return rows_in(table)
 
     def rows_of(self, table: Any, what: str) -> np.ndarray:
         """A frame's columns are picked by name, so it may have others too."""
@@ -76,7 +76,7 @@ class Surrogate:
             raise ValueError(
                 f"{what} must have {len(self.names)} columns. Got shape {table.shape}."
             )
-        return _as_rows(table)
+        return rows_in(table)
 
     def predict(self, read: np.ndarray) -> np.ndarray:
         """As (rows, targets)."""
@@ -220,7 +220,7 @@ class Surrogate:
         table = self._labelled(read, self.regressor)
         for step in self.steps[::-1]:
             table = step.inverse_transform(table)
-        return _as_rows(table)
+        return rows_in(table)
 
 
 def _span(column: np.ndarray) -> list | tuple:
@@ -231,5 +231,5 @@ def _span(column: np.ndarray) -> list | tuple:
     return tuple(from_days(ends, cells.kind, cells.zone).tolist())
 
 
-def _as_rows(table: Any) -> np.ndarray:
+def rows_in(table: Any) -> np.ndarray:
     return as_rows(list(map(values_of, columns_of(dense(as_table(table))))))

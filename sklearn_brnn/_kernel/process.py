@@ -101,10 +101,8 @@ class Process:
         covariance, latent = np.empty((len(z), len(self.sites))), np.empty((len(z), 1))
         for rows in row_blocks(len(z), block_rows(self.sites)):  # As `_latent`, to the last bit.
             terms = self.kernel.by_term(z[rows], self.sites)
-            covariance[rows], latent[rows, 0] = (
-                sum(terms, shared),
-                self._weighted_sum(z[rows], terms),
-            )
+            covariance[rows] = sum(terms, shared)
+            latent[rows, 0] = self._weighted_sum(z[rows], terms)
         latent += np.sum(shared * self.weights)
         with_data = observed(covariance.T, self.steps)
         whitened = solve_triangular(self.cholesky, with_data, lower=True, check_finite=False)

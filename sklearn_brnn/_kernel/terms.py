@@ -267,7 +267,7 @@ class Kernel:
     def slope(self, A: np.ndarray, B: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Of k(a, B) @ weights, by each row a of A."""
         W = np.broadcast_to(weights, (len(A), len(B))).copy()
-        return np.add.reduce([term.evaluate(A, B)[1](W).rows for term in self.terms])
+        return reduce(np.add, [term.evaluate(A, B)[1](W).rows for term in self.terms])
 
     def write(self, a: Any, B: np.ndarray) -> Any:
         return sum(term.write(a, B) for term in self.terms)

@@ -103,7 +103,7 @@ class Description:
         spans = [None if np.isnan(low) else (low, high) for low, high in ranges.T.tolist()]
         return list(map(Input, names, columns.kinds, columns.levels, spans))
 
-    @property
+    @cached_property
     def inputs(self) -> list[Input]:
         return list(map(Input, self.names)) if self.has_components else self.ranged
 

@@ -151,9 +151,8 @@ def _indices(function: Callable, design: np.ndarray, factor: np.ndarray) -> np.n
         mixed = [np.where(factor == each, B, A) for each in labels[some]]
         values = function(np.vstack([A, B, *mixed]))
         values = values.reshape(-1, len(A), *values.shape[1:])
-        values -= values[
-            0, 0
-        ].copy()  # Units could make the squares overflow, or lose their digits.
+        # Units could make the squares overflow, or lose their digits.
+        values -= values[0, 0].copy()
         values /= np.maximum(np.abs(values).max(axis=(0, 1)), np.finfo(float).tiny)
         values -= values[:2].mean(axis=(0, 1))
         variance = values[:2].var(axis=(0, 1))

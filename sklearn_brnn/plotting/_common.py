@@ -68,9 +68,9 @@ def fade(scatter: Any, nearness: np.ndarray | float) -> None:
         scatter.set_alpha(np.maximum(nearness, FAINTEST))
 
 
-def legend_over(ax: Any, **options: Any) -> None:
+def legend_over(ax: Any) -> None:
     """Outside the axes, for a plot that fills them."""
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncol=2, frameon=False, **options)
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncol=2, frameon=False)
 
 
 def legend_within(ax: Any, *twins: Any, **options: Any) -> None:

@@ -22,7 +22,7 @@ from .._lookup import find_fitted
 from .._regressor import BayesianRegularizedMLPRegressor
 from .._space.axes import as_rows, by_input
 from .._space.constraints import constant_sums
-from .._surrogate import WIDE_RATIO, Surrogate
+from .._surrogate import WIDE_RATIO, Surrogate, rows_in
 
 POINTS = 200
 BLANK = "(blank)"
@@ -61,11 +61,7 @@ def _read_design(design: Any, names: list) -> dict[int, Any]:
     if table.shape[0] != 1:
         raise ValueError(f"design must be one row. Got {table.shape[0]}.")
     table = table[names] if is_frame(table) and set(names) <= set(table.columns) else table
-    return dict(enumerate(by_input(_row_values(table)[0], names, "design")))
-
-
-def _row_values(table: Any) -> np.ndarray:
-    return as_rows(list(map(values_of, columns_of(table))))
+    return dict(enumerate(by_input(rows_in(table)[0], names, "design")))
 
 
 class Slice:
@@ -89,7 +85,7 @@ class Slice:
         known = self._known("is_categorical_")
         self._is_category = known | [each.declared or each.is_text() for each in self._columns]
         self._blank_level = known & self._known("informative_blanks_")
-        self._sums = constant_sums(_row_values(table), known, range(len(self.names)), list)
+        self._sums = constant_sums(rows_in(table), known, range(len(self.names)), list)
         self.design = list(map(_typical, self._columns, self._is_category))
         for j in np.flatnonzero(self._sums.tied):
             self.design[j] = np.nanmean(self._columns[j].numbers())
