@@ -1,11 +1,10 @@
-"""The posterior of a process's hyperparameters, its gradient, and the search for its mode."""
+"""The posterior of a process's hyperparameters, and its derivatives."""
 
-from functools import partial
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.optimize import minimize
 
 from .._cholesky import invert_lower
 from . import tuning
@@ -71,7 +70,7 @@ class Observed:
 
 
 class Posterior:
-    """Called, it gives minus the log posterior of a vector of hyperparameters, and its gradient."""
+    """Of the hyperparameters of one family, given some sites."""
 
     def __init__(self, family: Family, sample: Sample) -> None:
         self.family, self.sample, self.prior = family, sample, family.prior(sample)
@@ -81,12 +80,6 @@ class Posterior:
         )
         inner = first[np.clip(places, 1, len(first) - 2) if len(first) > 2 else places]
         self.stretch_sites = np.append(inner, sample.site[len(inner) :])
-
-    def __call__(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
-        try:
-            return Evidence(self, theta).loss()
-        except np.linalg.LinAlgError:
-            return 1e30, np.zeros_like(theta)
 
     def start(self, pilot: Hyperparameters | None) -> np.ndarray:
         """What the family takes from a pilot, and the prior's mean for the rest."""
@@ -119,75 +112,65 @@ class Evidence:
             K += each
         self.solved = Solved.of(K, sample, self.seen)
         self.log_stretch = np.log(stretch[:, posterior.stretch_sites])
-
-    def derivative(self, W: np.ndarray, by_target: np.ndarray, of_stretch: float = 0) -> np.ndarray:
-        """Of sum(W * K) + by_target @ t + of_stretch * sum(log stretch), for a symmetric W."""
-        seen, sample, n = self.seen, self.posterior.sample, len(self.seen.between)
-        diagonal = W.diagonal()[:n]
-        gradient = {"noise": seen.between @ diagonal, "kappa": seen.within[0] @ diagonal}
-        if "target" in self.given:
-            total = seen.t @ by_target + (seen.within + seen.known) @ diagonal
-            gradient["target"] = by_curvature(total + of_stretch * self.log_stretch.sum(axis=1))
-        if sample.group is not None:
-            gradient["groups"] = seen.group_variance * W[:n, :n].sum(where=sample.same_group)
-        if sample.slopes:
-            inputs, each = sample.input_of[sample.slopes.feature], seen.of_slopes * W.diagonal()[n:]
-            gradient["slopes"] = np.bincount(inputs, each, sample.n_inputs)
-            W = by_point(by_point(W, sample.steps).T, sample.steps)
-        np.einsum("ii->i", W)[:] *= 1 + JITTER  # On many exact runs it is most of the noise.
-        derivatives = [pull_back(W) for pull_back in self.pull_backs]
-        gradient |= kernel_gradient(self.given, sample, derivatives)
-        if "inputs" in self.given:
-            by_z = 2 * sum(each.rows for each in derivatives)
-            gradient["inputs"] = np.einsum("nd,nd->d", by_z, by_curvature(self.z))[
-                sample.inputs.free
-            ]
-        return self.posterior.prior.vector(gradient)
-
-    def loss(self) -> tuple[float, np.ndarray]:
-        """The evidence changes by sum(W * dK), where W = (a a' - inv(K)) / 2 and a = inv(K) t.
-
-        It is the density of the target before its warp, so the warp's stretch counts in it.
-        """
-        cholesky, a, inverse = self.solved
+        # It is the density of the target before its warp, so the warp's stretch counts in it.
+        cholesky, a, _ = self.solved
         evidence = self.log_stretch[0].sum() - (self.seen.t[0] @ a + len(a) * np.log(2 * np.pi)) / 2
         evidence -= np.log(cholesky.diagonal()).sum()
-        if slopes := self.posterior.sample.slopes:
-            evidence += slopes.log_jacobian.sum()
-        W = inverse.T @ inverse
-        W -= a[:, None] * a
-        W *= -0.5
-        prior, prior_gradient = self.posterior.prior(self.theta)
-        return -(evidence + prior), -(self.derivative(W, -a, 1) + prior_gradient)
+        if sample.slopes:
+            evidence += sample.slopes.log_jacobian.sum()
+        prior, self._prior_gradient = posterior.prior(theta)
+        self.log_posterior = float(evidence + prior)
 
+    def derivatives(self, *, of_residuals: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """The log posterior's gradient, and if asked for, how the whitened residuals move.
 
-class Mode(NamedTuple):
-    theta: np.ndarray
-    log_posterior: float
+        With a = inv(K) t, the evidence changes by sum(W * dK) - a dt, for W = (a a' - inv(K)) / 2.
+        The residuals move by inv(L) (dK a - dt), which is the same by rows, for W = 1 a'.
+        """
+        (_, a, inverse), seen, sample = self.solved, self.seen, self.posterior.sample
+        W = np.empty((1 + of_residuals, len(a), len(a)))
+        np.matmul(inverse.T, inverse, out=W[0])
+        W[0] -= a[:, None] * a
+        W[0] *= -0.5
+        W[1:], n = a, len(seen.between)
+        diagonal = np.einsum("kii->ki", W)[..., None]
+        of_values = {"noise": seen.between[:, None] * diagonal[:, :n]}
+        if "kappa" in self.given:
+            of_values["kappa"] = seen.within[0, :, None] * diagonal[:, :n]
+        if sample.group is not None:
+            sums = W[:, :n, :n].sum(axis=2, where=sample.same_group, keepdims=True)
+            of_values["groups"] = seen.group_variance * sums
+        places = self.posterior.prior.places
+        by_row = np.zeros((len(W), len(a), len(self.theta)))
+        for name, values in of_values.items():
+            by_row[:, :n, places[name]] = values
+        if "target" in self.given:
+            own = by_row[..., places["target"].start]
+            own[:, :n] = by_curvature(seen.within + seen.known) * diagonal[:, :n, 0]
+            own[0] += by_curvature(self.log_stretch) - a * (moves := by_curvature(seen.t))
+            own[1:] -= moves
+        if sample.slopes:
+            inputs = places["slopes"].start + sample.input_of[sample.slopes.feature]
+            by_row[:, np.arange(n, len(a)), inputs] = seen.of_slopes * diagonal[:, n:, 0]
+            by_points = by_point(by_point(W[0], sample.steps).T, sample.steps)
+            W = np.stack(np.broadcast_arrays(by_points, by_point(a, sample.steps))[: len(W)])
+        by_kernel = self._by_kernel(W)
+        gradient = (by_row[0].sum(axis=0) + by_kernel[0].sum(axis=0)) + self._prior_gradient
+        if not of_residuals:
+            return gradient, by_row[0, :0]
+        return gradient, inverse @ (by_row[1] + observed(by_kernel[1], sample.steps))
 
-
-def find_mode(posterior: Posterior, start: np.ndarray) -> Mode:
-    """L-BFGS stalls after a step that is far too long, so it starts again for as long as it gains.
-
-    Its first step is the whole gradient, which is of a modest length only by site.
-    """
-    n = len(posterior.stretch_sites)
-
-    def by_site(theta: np.ndarray) -> tuple[float, np.ndarray]:
-        loss, gradient = posterior(theta)
-        return loss / n, gradient / n
-
-    search = partial(minimize, by_site, method="L-BFGS-B", jac=True, bounds=posterior.prior.bounds)
-    options = {"ftol": tuning.TOLERANCE, "gtol": tuning.FLAT / n, "maxcor": 30}
-    mode, gain, steps = Mode(start, -np.inf), np.inf, tuning.MAX_STEPS
-    while gain > tuning.FLAT and steps > 0:
-        run = search(mode.theta, options=options | {"maxiter": steps})
-        gain, steps = -run.fun * n - mode.log_posterior, steps - run.nit
-        mode = Mode(run.x, -run.fun * n)
-    if place := posterior.prior.places.get("groups"):
-        # Few groups pull weakly, so a search that stalls on exact runs may leave them anywhere.
-        bounds = np.column_stack([mode.theta] * 2)
-        bounds[place] = posterior.prior.bounds[place]
-        run = search(mode.theta, bounds=bounds, options=options | {"ftol": 0})
-        mode = Mode(run.x, -run.fun * n)
-    return mode
+    def _by_kernel(self, W: np.ndarray) -> np.ndarray:
+        """Of each point's sum(W * K) by each hyperparameter, for a stack of W."""
+        sample, places = self.posterior.sample, self.posterior.prior.places
+        np.einsum("kii->ki", W)[:] *= 1 + JITTER  # On many exact runs it is most of the noise.
+        moves = by_curvature(self.z) if "inputs" in self.given else None
+        derivatives = [pull_back(W, moves) for pull_back in self.pull_backs]
+        named = kernel_gradient(self.given, sample, derivatives)
+        if moves is not None:
+            moved = [each.rows * moves + each.parameters["moves"] for each in derivatives]
+            named["inputs"] = reduce(np.add, moved)[..., sample.inputs.free]
+        table = np.zeros((*W.shape[:2], len(self.theta)))
+        for name in named.keys() & places:
+            table[..., places[name]] = named[name]
+        return table

@@ -1,5 +1,6 @@
 """The families of processes, and the priors on their hyperparameters."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -93,21 +94,20 @@ def kernel_gradient(
 ) -> Hyperparameters:
     """By the hyperparameters, from the derivatives by the parameters of `Family.kernel`'s terms."""
     trend, *stationary = (each.parameters for each in derivatives)
-    own = sample.input_of != AUXILIARY
-    gradient = {name: trend[name] @ own for name in TRENDS}
-    gradient["product"] = gradient["product"] / 2
+    own = np.count_nonzero(sample.input_of != AUXILIARY)
+    gradient = {name: trend[name][..., :own] @ np.ones((own, 1)) for name in TRENDS}
+    gradient["product"] /= 2
     if not stationary:
         return gradient
 
-    def by_input(values: np.ndarray) -> np.ndarray:
-        return np.bincount(sample.input_of[own], values[own])
-
     (main,) = stationary
-    by_weight, weights = sum(map(by_input, trend.values())), np.exp(-2 * given["lengths"])
-    gradient["lengths"] = 2 * (np.sum(by_weight) * weights / weights.sum() - by_weight)
-    gradient["lengths"] -= by_input(main["inverse_lengths"])
+    by_weight, weights = reduce(np.add, [trend[name] for name in TRENDS]), np.exp(-2 * given["lengths"])
+    by_length = -(2 * by_weight + main["inverse_lengths"])
+    starts = np.searchsorted(sample.input_of[:own], np.arange(len(weights)))
+    gradient["lengths"] = by_weight[..., :own] @ np.ones((own, 1)) * (2 * weights / weights.sum())
+    gradient["lengths"] += np.add.reduceat(by_length[..., :own], starts, axis=-1)
     if "levels" in given:
-        gradient["levels"] = -(2 * sum(trend.values()) + main["inverse_lengths"])[sample.levels]
+        gradient["levels"] = by_length[..., sample.levels]
     gradient["variance"] = main["variance"]
     if "shares" in given:
         gradient["shares"] = main["shares"] * expit(-given["shares"])

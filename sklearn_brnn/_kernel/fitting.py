@@ -12,8 +12,9 @@ from .._data.held_out import leave_out
 from .._data.training import HeldOut, TrainingSet, thinned_by_group
 from . import tuning
 from .differences import by_point
-from .evidence import JITTER, Mode, Observed, Posterior, Solved, find_mode
+from .evidence import JITTER, Observed, Posterior, Solved
 from .families import Family
+from .mode import Mode, find_mode
 from .prior import Hyperparameters
 from .process import Process, block_rows, unwarped, with_auxiliaries
 from .sample import sample_of, with_slopes

@@ -24,6 +24,7 @@ class Prior:
 
     The first two have gamma priors on their standard deviations, whose `powers` keep them from
     collapsing. Kappa has what replicates with `within_dof` degrees of freedom say of it.
+    As a normal distribution, its precision is diag(1 / spreads^2) - levels' levels.
     """
 
     def __init__(
@@ -36,10 +37,16 @@ class Prior:
         self.places = {name: slice(start, start + count) for name, start, count in pairs}
         self.mean, self._within_dof = np.hstack(means) + 0.0, within_dof
         self._powers = {self.places[name].start: powers[name] for name in powers if name in blocks}
-        self._std, self._shared, self._sizes, self.bounds = (
+        self._std, pooled, sizes, self.bounds = (
             np.repeat(each, self._counts, axis=0) for each in (std, shared, self._counts, bounds)
         )
-        self._pooling = self._shared / (self._std**2 + self._sizes * self._shared)
+        self._pooling = pooled / (self._std**2 + sizes * pooled)
+        self.spreads = np.where(np.isinf(self._std), tuning.NOISE_SPREAD, self._std)
+        if kappa := self.places.get("kappa"):
+            self.spreads[kappa] = np.sqrt(2 / within_dof)
+        self._level = (np.sqrt(self.spreads**2 + sizes * pooled) - self.spreads) / sizes
+        members = np.eye(len(blocks))[np.nonzero(shared)].repeat(self._counts, axis=1)
+        self.levels = members * np.sqrt(self._pooling) / self.spreads
 
     def named(self, theta: np.ndarray) -> Hyperparameters:
         return {name: theta[place] for name, place in self.places.items()}
@@ -71,8 +78,4 @@ class Prior:
 
     def root(self, values: np.ndarray) -> np.ndarray:
         """Multiply by the symmetric root of the covariance, along the last axis."""
-        std = np.nan_to_num(self._std, posinf=tuning.NOISE_SPREAD)
-        if kappa := self.places.get("kappa"):
-            std[kappa] = np.sqrt(2 / self._within_dof)
-        level = (np.sqrt(std**2 + self._sizes * self._shared) - std) / self._sizes
-        return std * values + level * self._block_sums(values)
+        return self.spreads * values + self._level * self._block_sums(values)

@@ -1,8 +1,8 @@
 """Covariance functions. A kernel is a sum of terms, each with its own parameters.
 
-`evaluate(A, B)` gives the covariances K between the rows of two tables, and a function that takes
-any W of the same shape to the derivatives of sum(W * K). Slopes and the evidence's gradient both
-come from that.
+`evaluate(A, B)` gives the covariances K between the rows of two tables, and a function that takes a
+stack of matrices W to the derivatives of each row's sum(W * K). Slopes, the evidence's gradient and
+its curvature all come from that.
 """
 
 from collections.abc import Callable
@@ -23,13 +23,16 @@ MAX_DECAY = 200
 
 
 class Derivatives(NamedTuple):
-    """By each row of A, and by the logarithm of each named parameter."""
+    """As (stack, rows, features or 1): by the row itself, and by each parameter's logarithm.
+
+    If the rows of B were given `moves`, the parameter "moves" is how far each feature goes.
+    """
 
     rows: np.ndarray
     parameters: dict[str, np.ndarray]
 
 
-Evaluated = tuple[np.ndarray, Callable[[np.ndarray], Derivatives]]
+Evaluated = tuple[np.ndarray, Callable[[np.ndarray, np.ndarray | None], Derivatives]]
 
 
 class Profile(NamedTuple):
@@ -78,20 +81,30 @@ class Stationary:
         a, b = A * self.inverse_lengths, B * self.inverse_lengths
         correlation, steepness = PROFILES[self.profile].evaluate(cdist(a, b, "sqeuclidean"))
 
-        def pull_back(W: np.ndarray) -> Derivatives:
-            pull = W * steepness
-            by_scaled = self.variance * (pull @ b - pull.sum(axis=1)[:, None] * a)
-            return self._derivatives(A, by_scaled, self.variance * np.vdot(W, correlation))
+        def pull_back(W: np.ndarray, moves: np.ndarray | None) -> Derivatives:
+            columns = self._columns(b, moves)
+            moments = (W * steepness) @ (self.variance * columns.reshape(len(b), -1))
+            total = self.variance * np.einsum("knm,nm->kn", W, correlation)
+            return self._derivatives(a, moments, variance=total[..., None])
 
         return self.variance * correlation, pull_back
 
-    def _derivatives(
-        self, A: np.ndarray, by_scaled: np.ndarray, by_variance: np.ndarray, **more: np.ndarray
-    ) -> Derivatives:
-        """Those by the length scales hold where B is A, and W is symmetric."""
-        rows = by_scaled * self.inverse_lengths
-        lengths = 2 * np.einsum("nd,nd->d", rows, A)
-        return Derivatives(rows, {"variance": by_variance, "inverse_lengths": lengths, **more})
+    def _columns(self, b: np.ndarray, moves: np.ndarray | None) -> np.ndarray:
+        """By row and feature: 1, b, b^2, and for a move t also t and b t."""
+        columns = np.ones((*b.shape, 3 if moves is None else 5))
+        columns[..., 1] = b
+        if moves is not None:
+            columns[..., 3] = moves * self.inverse_lengths
+        columns[..., 2::2] = b[..., None] * columns[..., 1::2]
+        return columns
+
+    def _derivatives(self, a: np.ndarray, moments: np.ndarray, **more: np.ndarray) -> Derivatives:
+        """From the sums of the `_columns`, each weighted by W times -2 dk/ds."""
+        moments = moments.reshape(len(moments), *a.shape, -1)
+        by_a = moments[..., 1] - a * moments[..., 0]
+        by_b = a[..., None] * moments[..., 1::2] - moments[..., 2::2]
+        more |= {"inverse_lengths": a * by_a + by_b[..., 0], "moves": by_b[..., -1]}
+        return Derivatives(by_a * self.inverse_lengths, more)
 
     def weighted(self, B: np.ndarray, weights: np.ndarray) -> Callable:
         """k(A, B) @ weights, as a function of A and of that matrix, or None."""
@@ -165,17 +178,18 @@ class Anova(Stationary):
         covariance = factors.prod(axis=0)
         covariance *= self.variance * self.shares.prod()
 
-        def pull_back(W: np.ndarray) -> Derivatives:
-            whole, columns = W * covariance, np.column_stack([b, np.ones(len(b))])
+        def pull_back(W: np.ndarray, moves: np.ndarray | None) -> Derivatives:
+            whole, columns = W * covariance, self._columns(b, moves)
+            width, columns = columns.shape[2], columns.reshape(len(b), -1)
             # By the logarithm of an input's profile, the derivative is whole (1 - odds / factor).
-            shared, by_scaled, by_shares = whole @ columns, np.zeros_like(a), np.empty(len(inputs))
-            for j, (own, factor) in enumerate(zip(inputs, factors, strict=True)):
-                rest = (whole / factor) @ columns
-                pull = shared - odds[j] * rest
-                by_scaled[:, own] = pull[:, own] - pull[:, -1:] * a[:, own]
-                by_shares[j] = rest[:, -1].sum()
-            total = shared[:, -1].sum()
-            return self._derivatives(A, by_scaled, total, shares=total - by_shares / self.shares)
+            moments, part = whole @ columns, np.empty_like(whole)
+            total, rest = moments[..., :1].copy(), np.zeros_like(moments)
+            for own, factor in zip(inputs, factors, strict=True):
+                own = slice(own.start * width, own.stop * width)
+                rest[..., own] = np.divide(whole, factor, out=part) @ columns[:, own]
+            moments -= odds[self.input_of].repeat(width) * rest
+            by_shares = total - rest[..., [own.start * width for own in inputs]] / self.shares
+            return self._derivatives(a, moments, variance=total, shares=by_shares)
 
         return covariance.copy(), pull_back
 
@@ -213,13 +227,19 @@ class Trend:
         total += 1
         total += np.square(inner)
 
-        def pull_back(W: np.ndarray) -> Derivatives:
-            by_basis = (W @ at_B * self._variances).reshape(len(a), 3, -1)
-            by_inner = 2 * self.product * ((W * inner) @ b)
-            rows = by_basis[:, 0] + 2 * a * (by_basis[:, 1] + by_basis[:, 2]) + by_inner
-            linear, square, fourth = np.einsum("nkd,nkd->kd", by_basis, at_A.reshape(len(a), 3, -1))
-            product = np.einsum("nd,nd->d", by_inner, a) + 2 * fourth
-            parameters = {"linear": linear, "square": square, "product": product}
+        def pull_back(W: np.ndarray, moves: np.ndarray | None) -> Derivatives:
+            shape, pull = (len(W), len(a), 3, a.shape[1]), W * inner
+            basis = (at_A * self._variances).reshape(shape[1:])
+            sums, by_inner = (W @ at_B).reshape(shape), 2 * self.product * (pull @ b)
+            rows = self.linear * sums[:, :, 0] + by_inner
+            rows += 2 * a * (self.square * sums[:, :, 1] - self.product**2 * sums[:, :, 2])
+            sums *= basis
+            product = by_inner * a + 2 * sums[:, :, 2]
+            parameters = {"linear": sums[:, :, 0], "square": sums[:, :, 1], "product": product}
+            if moves is not None:
+                t = moves * (b == B)
+                parameters["moves"] = basis[:, 0] * (W @ t) + 2 * self.product * a * (pull @ t)
+                parameters["moves"] += (basis[:, 1] + basis[:, 2]) * (W @ (2 * b * t))
             return Derivatives(rows * (a == A), parameters)
 
         return total, pull_back
@@ -266,8 +286,8 @@ class Kernel:
 
     def slope(self, A: np.ndarray, B: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Of k(a, B) @ weights, by each row a of A."""
-        W = np.broadcast_to(weights, (len(A), len(B))).copy()
-        return reduce(np.add, [term.evaluate(A, B)[1](W).rows for term in self.terms])
+        W = np.broadcast_to(weights, (1, len(A), len(B))).copy()
+        return reduce(np.add, [term.evaluate(A, B)[1](W, None).rows[0] for term in self.terms])
 
     def write(self, a: Any, B: np.ndarray) -> Any:
         return sum(term.write(a, B) for term in self.terms)

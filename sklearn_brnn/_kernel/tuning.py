@@ -35,9 +35,14 @@ FIRST_NOISE = -3.0
 FIRST_SLOPE_NOISE = -7.0
 # A fresh search starts this far below the pilot's, as another kernel may explain what that left.
 NOISE_DROP = 5.0
-# L-BFGS stops at this relative gain, or at this slope. Later steps do not show in the predictions.
-TOLERANCE = 1e-5
-FLAT = 0.1
+# The search stops when a step promises less log posterior than this, which no prediction shows.
+TOLERANCE = 0.05
+# No hyperparameter moves further at once. A step that loses is shortened by the second factor.
+LONGEST_STEP = 2.0
+RETREAT = 0.3
+# The inputs' shares start with this extra curvature, which halves at every step. An interaction
+# that is switched off while most of the signal still counts as noise stays off.
+FIRST_RESTRAINT = 10.0
 MAX_STEPS = 100
 
 # Trends level off this many standard deviations out. A quadratic would explode on a wild row,

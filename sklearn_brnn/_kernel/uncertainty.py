@@ -30,7 +30,7 @@ class Laplace(NamedTuple):
 
     @classmethod
     def of(cls, fit: FittedProcess) -> "Laplace":
-        moves = fit.posterior.prior.root(_sensitivities(Evidence(fit.posterior, fit.mode.theta)))
+        moves = fit.posterior.prior.root(fit.mode.sensitivities)
         return cls(*np.linalg.svd(moves, full_matrices=False)[1:])
 
     @property
@@ -40,17 +40,6 @@ class Laplace(NamedTuple):
     def narrowed(self, values: np.ndarray) -> np.ndarray:
         shrink = 1 / np.sqrt(1 + self.sizes**2) - 1
         return values + (shrink * (self.directions @ values)) @ self.directions
-
-
-def _sensitivities(at: Evidence) -> np.ndarray:
-    """How the whitened residuals move with the hyperparameters: by columns or rows, as is less."""
-    (cholesky, a, inverse), step = at.solved, tuning.DIFFERENCE_STEP
-    if len(at.theta) < len(a):
-        moved = (Evidence(at.posterior, x) for x in at.theta + step * np.eye(len(at.theta)))
-        return cholesky.T @ np.transpose([each.solved.weights - a for each in moved]) / step
-    return np.array(
-        [at.derivative((np.outer(row, a) + np.outer(a, row)) / 2, -row) for row in inverse]
-    )
 
 
 def averaged_held_out(fit: FittedProcess, laplace: Laplace) -> HeldOut:
@@ -77,23 +66,23 @@ def averaged_held_out(fit: FittedProcess, laplace: Laplace) -> HeldOut:
 def _chain(at: Evidence, root: Callable, transposed: Callable) -> Iterator[Evidence]:
     """Hamiltonian Monte Carlo, whose metric has this `root` for its inverse."""
     posterior, rng, step = at.posterior, np.random.default_rng(0), tuning.FIRST_LEAP
-    (low, high), (loss, gradient) = posterior.prior.bounds.T, at.loss()
+    (low, high), gradient = posterior.prior.bounds.T, at.derivatives()[0]
     # Among many hyperparameters, typical draws lie far from the mode, and leaps must be shorter.
     burn_in = round(np.sqrt(len(gradient)))
     for iteration in range(burn_in + tuning.DRAWS):
         p, uniform = rng.standard_normal(len(gradient)), rng.random()
-        energy, there, new_gradient = loss + p @ p / 2, at, gradient
+        energy, there, new_gradient = p @ p / 2 - at.log_posterior, at, gradient
         try:
             for _ in range(round(2 * np.sqrt(burn_in))):
-                p = p - step / 2 * transposed(new_gradient)
+                p = p + step / 2 * transposed(new_gradient)
                 there = Evidence(posterior, np.clip(there.theta + step * root(p), low, high))
-                new_loss, new_gradient = there.loss()
-                p = p - step / 2 * transposed(new_gradient)
-            chance = np.exp(min(float(energy - new_loss - p @ p / 2), 0))
+                new_gradient = there.derivatives()[0]
+                p = p + step / 2 * transposed(new_gradient)
+            chance = np.exp(min(float(energy + there.log_posterior - p @ p / 2), 0))
         except np.linalg.LinAlgError:
             chance = 0
         if uniform < chance:
-            at, loss, gradient = there, new_loss, new_gradient
+            at, gradient = there, new_gradient
         step *= np.exp(chance - tuning.ACCEPTED)
         if iteration >= burn_in:
             yield at

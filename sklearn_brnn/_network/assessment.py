@@ -38,6 +38,19 @@ def _linearized_held_out(task: Task, restart: Restart) -> HeldOut:
     return _linearized(task, restart, as_trained=False)[1]
 
 
+def mse_of(task: Task, held_out: HeldOut, outputs: list[int] | slice = slice(None)) -> np.ndarray:
+    """With the weights that the networks give the sites."""
+    data = task.data
+    cells = np.s_[outputs, : data.n_sites]
+    weights = np.broadcast_to(data.weights, data.targets.shape)[cells]
+    squares = weights * (held_out.mean.T - data.targets[cells]) ** 2
+    return squares.mean(axis=1, where=data.seen[cells])
+
+
+def linearized_mse(task: Task, restart: Restart) -> np.ndarray:
+    return mse_of(task, _linearized(task, restart)[1])
+
+
 def form_average(
     task: Task, restarts: Sequence[Restart], shares: np.ndarray, workers: Workers
 ) -> tuple[NetworkAverage, HeldOut]:

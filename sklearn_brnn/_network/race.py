@@ -12,8 +12,9 @@ from .._data.training import thinned_by_group
 from .._options import Limits
 from .._parallel import Workers
 from . import tuning
+from .assessment import linearized_mse
 from .levenberg_marquardt import Restart, State
-from .restarts import log_evidences, train_restarts
+from .restarts import log_evidences, stacks, train_restarts
 from .stopping import FAILED, HISTORY_COLUMNS, OUTRUN, SECONDS
 from .task import Task
 
@@ -21,7 +22,7 @@ from .task import Task
 def race(
     task: Task, starts: Sequence[State], limits: Limits, workers: Workers, bar: np.ndarray
 ) -> list[Restart]:
-    """The networks earn no share in an output whose noise variance stays above its `bar`.
+    """The networks earn no share in an output whose held-out squared error stays above its `bar`.
 
     A long table is first raced on a part of its rows, which gives the starts for all of them.
     """
@@ -33,26 +34,44 @@ def race(
         hasty = limits._replace(max_iter=early, tol=tuning.UNFINISHED_DRIFT, mse_goal=0)
         part = thinned_by_group(np.arange(data.n_sites), data.group, data.n_sites // tuning.GROWTH)
         restarts = race(task.take(part), starts, hasty, workers, bar + np.inf)
-        ranking = np.argsort(-log_evidences(restarts), kind="stable").tolist()
-        sound = [i for i in ranking if restarts[i].stop_reason != FAILED]
+        sound = [i for i in _ranking(restarts) if restarts[i].stop_reason != FAILED]
         running, outrun = sorted(sound[: tuning.SURVIVORS]), sound[tuning.SURVIVORS :]
         _advance(task, restarts, outrun, limits._replace(max_iter=1), workers)  # For the evidence.
         _mark_outrun(restarts, outrun)
 
-    length, noise = tuning.FIRST_RUNG * len(starts) // len(running), np.inf
-    while running:
-        left = limits.max_iter - max(len(restarts[i].history) for i in running)
-        _advance(task, restarts, running, limits._replace(max_iter=min(length, left)), workers)
+    due, length = running, tuning.FIRST_RUNG * len(starts) // len(running)
+    n_scouts, hopes = stacks(task, len(due))[0].stop, iter(tuning.HOPE)
+    if np.isfinite(bar).all() and n_scouts < len(due) and not is_long and length < limits.max_iter:
+        # Those that hold their precisions the shortest get the furthest in one rung.
+        by_hold = sorted(due, key=lambda i: starts[i].hold)
+        scouts, due = by_hold[:n_scouts], by_hold[n_scouts:]
+        _advance(task, restarts, scouts, limits._replace(max_iter=length), workers)
+        if _is_hopeless(task, [restarts[i] for i in scouts], tuning.SCOUTS_HOPE**2 * bar):
+            _advance(task, restarts, due, limits._replace(max_iter=1), workers)
+            _mark_outrun(restarts, running)
+            return restarts
+    while due:
+        left = limits.max_iter - max(len(restarts[i].history) for i in due)
+        _advance(task, restarts, due, limits._replace(max_iter=min(length, left)), workers)
         if left <= length:
             break
-        ranking = np.argsort(-log_evidences(restarts), kind="stable").tolist()
-        before, noise = noise, 1 / restarts[ranking[0]].state.beta
-        hopeless = (noise * np.minimum(noise / before, 1) ** tuning.HOPE > bar).all()
+        hopeless = _is_hopeless(task, restarts, next(hopes, 1) ** 2 * bar)
         places = 0 if hopeless else max(len(running) // 2, 1)
-        running = [i for i in ranking if restarts[i].stop_reason == "max_iter"]
+        running = [i for i in _ranking(restarts) if restarts[i].stop_reason == "max_iter"]
         _mark_outrun(restarts, running[places:])
-        running, length = sorted(running[:places]), 2 * length
+        due = running = sorted(running[:places])
+        length *= 2
     return restarts
+
+
+def _ranking(restarts: list[Restart]) -> list[int]:
+    return np.argsort(-log_evidences(restarts), kind="stable").tolist()
+
+
+def _is_hopeless(task: Task, restarts: list[Restart], bar: np.ndarray) -> bool:
+    if not np.isfinite(bar).all() or all(each.stop_reason == FAILED for each in restarts):
+        return False
+    return bool((linearized_mse(task, restarts[_ranking(restarts)[0]]) > bar).all())
 
 
 def _advance(

@@ -48,8 +48,10 @@ NEGLIGIBLE_SHARE = 0.01
 FIRST_RUNG = HOLD[1]
 # Restarts that go on from a part of a long table to all its rows.
 SURVIVORS = 3
-# The networks are out of reach of a share even if the next rungs gain this many times the last one.
-HOPE = 2
+# After each rung, the networks go on only if their held-out error is within this factor of earning
+# a share. Where the first rung has several stacks, the first of them scouts ahead.
+HOPE = (20.0, 4.0, 1.5)
+SCOUTS_HOPE = 100.0
 # A long table starts on one row in this many, if that leaves this many for each weight. The rest
 # join once the error has stopped moving by UNFINISHED_DRIFT, or after this share of `max_iter`.
 GROWTH = 5

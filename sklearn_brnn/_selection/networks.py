@@ -6,7 +6,7 @@ import numpy as np
 
 from .._data.scale import Scale, Scales
 from .._data.training import HeldOut
-from .._network.assessment import form_average, is_optimistic, refitted
+from .._network.assessment import form_average, is_optimistic, mse_of, refitted
 from .._network.average import NetworkAverage
 from .._network.layers import Network
 from .._network.levenberg_marquardt import Restart
@@ -14,7 +14,6 @@ from .._network.race import race
 from .._network.restarts import COMBINATIONS, log_evidences, train_restarts
 from .._network.starts import carry_on, draw_start, rescaled
 from .._network.stopping import EVIDENCE, FAILED, OUTRUN
-from .._network.task import Task
 from .._network.tuning import MANY_ROWS
 from . import tuning
 from .pilot import Pilot
@@ -60,7 +59,9 @@ def train_networks(
                 )
     bar = np.full(task.network.n_outputs, np.inf)
     for member, held_out, *_ in rivals:
-        bar[member.outputs] = np.minimum(bar[member.outputs], _mse(task, held_out, member.outputs))
+        bar[member.outputs] = np.minimum(
+            bar[member.outputs], mse_of(task, held_out, member.outputs)
+        )
     bar /= tuning.NEGLIGIBLE_SHARE ** (2 / inverse_temperature(training))
     # On few rows a restart may leave a plateau late. Without processes, the fit hangs on that.
     if options.network.hidden_layer_sizes or (not rivals and task.data.n_rows < MANY_ROWS):
@@ -82,21 +83,12 @@ def train_networks(
     average, held_out = form_average(task, restarts, shares, workers)
     # Refits could only confirm a loss. Generalized cross-validation guards against one wild error.
     generalized = (held_out.noise + average.nugget) * task.data.values.sum(1) / held_out.noise_dof
-    hopeful = np.minimum(_mse(task, held_out, average.outputs), generalized)
+    hopeful = np.minimum(mse_of(task, held_out, average.outputs), generalized)
     if is_optimistic(task, held_out, restarts[shares.argmax()].gamma) and (hopeful <= bar).any():
         held_out = refitted(task, held_out, len(starts), options.seed, workers)
     noise = (held_out.noise - task.data.noise_bounds[0]) * noise_per_variance
     noise = np.maximum(noise, -training.within)
     return TrainedNetworks(average, held_out._replace(noise=noise), restarts, shares, n_residuals)
-
-
-def _mse(task: Task, held_out: HeldOut, outputs: list[int]) -> np.ndarray:
-    """With the weights that the networks give the sites."""
-    data = task.data
-    cells = np.s_[outputs, : data.n_sites]
-    weights = np.broadcast_to(data.weights, data.targets.shape)[cells]
-    squares = weights * (held_out.mean.T - data.targets[cells]) ** 2
-    return squares.mean(axis=1, where=data.seen[cells])
 
 
 def _alike(old: Scales, new: Scales) -> bool:

@@ -12,9 +12,9 @@ from .._data.completion import Completion, total_moments
 from .._data.observations import Observations
 from .._data.scale import Scales, Warps, fit_scales
 from .._data.training import HeldOut, TrainingSet, pool, scaled_sites
-from .._kernel.evidence import Mode
 from .._kernel.families import PILOT
 from .._kernel.fitting import FittedProcess, fit_process, moments_in_group
+from .._kernel.mode import Mode
 from .._options import Options
 from .._parallel import Workers
 from . import tuning

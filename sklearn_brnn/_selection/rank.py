@@ -8,7 +8,7 @@ import numpy as np
 from .._data.observations import Observations
 from .._data.scale import Warps, varies
 from .._data.warp import Warp
-from .._kernel.evidence import Mode
+from .._kernel.mode import Mode
 from .._options import Options
 from .._parallel import Workers
 from . import tuning

@@ -10,7 +10,7 @@ from .._data.scale import Warps, varies
 from .._data.training import thinned_by_group
 from .._data.tuning import FLOOR_RATIO
 from .._data.warp import Warp
-from .._kernel.evidence import Mode
+from .._kernel.mode import Mode
 from .._options import Options
 from .._parallel import Workers
 from . import tuning

@@ -7,10 +7,12 @@ from sklearn_brnn._blocks import with_ones
 from sklearn_brnn._data.scale import Scale, Scales
 from sklearn_brnn._data.training import TrainingSet
 from sklearn_brnn._data.warp import Warp
-from sklearn_brnn._kernel.evidence import Posterior
+from sklearn_brnn._kernel.evidence import Evidence, Posterior
 from sklearn_brnn._kernel.families import FAMILIES
 from sklearn_brnn._kernel.sample import AUXILIARY, Sample
 from sklearn_brnn._kernel.warping import Standardized
+
+from ..helpers import central_differences
 
 ANY_FAMILY = st.sampled_from(FAMILIES)
 GROUPS = st.sampled_from([[0], [0, 1, 2], [0, 1, 1, 1, 2], [0, 1, AUXILIARY]]).map(np.array)
@@ -43,3 +45,17 @@ def draw(family, input_of, seed, n_sites=9):
     target, noise = columns(np.array([True]), np.array([False])), rng.uniform(0.1, 1, (3, n_sites))
     posterior = Posterior(family, Sample(inputs, target, *noise, 4.0, input_of, categorical))
     return posterior, posterior.prior.mean + rng.normal(0, 0.7, len(posterior.prior.mean))
+
+
+def log_posterior(posterior, rows):
+    return Evidence(posterior, rows[0]).log_posterior
+
+
+def residual_moves(at, *step):
+    """Of inv(L) (K a - t) with L and a held, by finite differences."""
+
+    def misfit(rows):
+        L, *_ = (moved := Evidence(at.posterior, rows[0])).solved
+        return at.solved.inverse @ (L @ L.T @ at.solved.weights - moved.seen.t[0])
+
+    return central_differences(misfit, at.theta[None], *step)

@@ -10,11 +10,12 @@ from scipy.stats import multivariate_normal
 from sklearn_brnn._data.held_out import leave_out
 from sklearn_brnn._data.slopes import Slopes
 from sklearn_brnn._data.training import thinned_by_group
+from sklearn_brnn._kernel.evidence import Evidence
 from sklearn_brnn._kernel.families import FAMILIES, PILOT
 from sklearn_brnn._kernel.fitting import fit_process, moments_in_group
 
 from ..helpers import central_differences, truth, wave
-from .helpers import SEEDS, training_set
+from .helpers import SEEDS, log_posterior, residual_moves, training_set
 
 X, y = wave(12, 0.2)
 X, GROUP = (X - X.mean(axis=0)) / X.std(axis=0), np.arange(12) % 5
@@ -37,8 +38,10 @@ def test_gradient_of_the_posterior_equals_finite_differences(family):
     theta = posterior.prior.mean + np.random.default_rng(0).normal(
         0, 0.5, len(posterior.prior.mean)
     )
-    expected = central_differences(lambda rows: posterior(rows[0])[0], theta[None], 1e-3)
-    assert_allclose(posterior(theta)[1], expected, rtol=1e-3, atol=1e-3)
+    expected = central_differences(lambda rows: log_posterior(posterior, rows), theta[None], 1e-3)
+    gradient, moves = (at := Evidence(posterior, theta)).derivatives(of_residuals=True)
+    assert_allclose(gradient, expected, rtol=1e-3, atol=1e-3)
+    assert_allclose(moves, residual_moves(at, 1e-3), rtol=1e-3, atol=1e-3)
 
 
 @pytest.mark.parametrize("with_groups", [False, True])

@@ -1,22 +1,23 @@
 """The Gaussian processes against dense formulas."""
 
 from decimal import Decimal
+from functools import partial
 
 import numpy as np
 import pytest
 from hypothesis import given
 from numpy.testing import assert_allclose
-from scipy.optimize import rosen
+from scipy.optimize import minimize, rosen
 from scipy.stats import multivariate_normal, zscore
 
 from sklearn_brnn._kernel import tuning
 from sklearn_brnn._kernel.evidence import JITTER, Evidence
-from sklearn_brnn._kernel.families import ANOVA, LINEAR, MATERN, PILOT, UNWARPED
+from sklearn_brnn._kernel.families import ANOVA, FAMILIES, LINEAR, MATERN, PILOT, UNWARPED
 from sklearn_brnn._kernel.fitting import fit_process
-from sklearn_brnn._kernel.uncertainty import Laplace, _sensitivities, averaged_held_out
+from sklearn_brnn._kernel.uncertainty import Laplace, averaged_held_out
 
 from ..helpers import central_differences, rmse, wave
-from .helpers import ANY_FAMILY, GROUPS, SEEDS, draw, training_set
+from .helpers import ANY_FAMILY, GROUPS, SEEDS, draw, log_posterior, residual_moves, training_set
 
 
 @given(ANY_FAMILY, GROUPS, SEEDS)
@@ -31,21 +32,23 @@ def test_the_evidence_is_the_density_of_the_unwarped_target(family, input_of, se
     K = family.kernel(named, sample)(z, z) + np.diag(noise)
     inner = slopes[np.argsort(y[:, 0])[[1, *range(1, 8), 7]]]
     expected = multivariate_normal.logpdf(warp(y)[0][:, 0], cov=K) + np.log(inner).sum()
-    assert_allclose(-posterior(theta)[0] - posterior.prior(theta)[0], expected, rtol=1e-7)
+    assert_allclose(
+        log_posterior(posterior, [theta]) - posterior.prior(theta)[0], expected, rtol=1e-7
+    )
 
 
 @given(ANY_FAMILY, GROUPS, SEEDS)
 def test_gradient_of_the_posterior_equals_finite_differences(family, input_of, seed):
     posterior, theta = draw(family, input_of, seed)
-    expected = central_differences(lambda rows: posterior(rows[0])[0], theta[None])
-    assert_allclose(posterior(theta)[1], expected, atol=1e-6)
+    expected = central_differences(partial(log_posterior, posterior), theta[None])
+    assert_allclose(Evidence(posterior, theta).derivatives()[0], expected, atol=1e-6)
 
 
 def test_the_gradient_follows_the_jitter_where_that_is_the_noise(monkeypatch):
     monkeypatch.setattr("sklearn_brnn._kernel.evidence.JITTER", 0.1)
     posterior, theta = draw(ANOVA, np.arange(3), 0)
-    expected = central_differences(lambda rows: posterior(rows[0])[0], theta[None])
-    assert_allclose(posterior(theta)[1], expected, atol=1e-6)
+    expected = central_differences(partial(log_posterior, posterior), theta[None])
+    assert_allclose(Evidence(posterior, theta).derivatives()[0], expected, atol=1e-6)
 
 
 def test_the_priors_root_is_that_of_its_covariance():
@@ -58,20 +61,27 @@ def test_the_priors_root_is_that_of_its_covariance():
     assert_allclose(
         (root @ root)[normal][:, normal], -np.linalg.inv(hessian[normal][:, normal]), atol=1e-6
     )
+    precision = np.diag(prior.spreads**-2) - prior.levels.T @ prior.levels
+    assert_allclose(root @ root @ precision, np.eye(len(root)), atol=1e-9)
 
 
-@pytest.mark.parametrize("n_sites", [8, 30])
-def test_sensitivities_are_those_of_the_whitened_residuals(n_sites):
-    """With fewer sites than hyperparameters they are found by rows, and else by columns."""
-    posterior, theta = draw(ANOVA, np.arange(3), 0, n_sites)
-    at = Evidence(posterior, theta)
+@given(ANY_FAMILY, GROUPS, SEEDS)
+def test_sensitivities_are_those_of_the_whitened_residuals(family, input_of, seed):
+    at = Evidence(*draw(family, input_of, seed))
+    gradient, found = at.derivatives(of_residuals=True)
+    assert_allclose(found, residual_moves(at), atol=1e-6)
+    assert_allclose(gradient, at.derivatives()[0], atol=1e-10)
 
-    def misfit(rows):
-        L, *_ = (moved := Evidence(posterior, rows[0])).solved
-        return at.solved.inverse @ (L @ L.T @ at.solved.weights - moved.seen.t[0])
 
-    found, expected = _sensitivities(at), central_differences(misfit, theta[None])
-    assert_allclose(found.T @ found, expected.T @ expected, rtol=0.01, atol=1e-3)
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize(("n_sites", "n_inputs"), [(40, 3), (8, 12)])
+def test_a_slow_and_thorough_search_gains_little_on_the_mode(family, n_sites, n_inputs):
+    fit = fit_process(training_set(*wave(n_sites, 0.1, n_inputs=n_inputs)), 0, family)
+    posterior, mode = fit.posterior, fit.mode
+    run = minimize(
+        lambda theta: -log_posterior(posterior, [theta]), mode.theta, bounds=posterior.prior.bounds
+    )
+    assert -1e-9 < -run.fun - mode.log_posterior < 0.3
 
 
 @pytest.mark.parametrize("family", [PILOT, UNWARPED])

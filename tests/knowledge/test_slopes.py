@@ -197,7 +197,7 @@ def test_a_failed_run_is_set_aside_with_its_slopes():
 
 def test_curves_take_slopes_through_their_basis():
     def curve(X):
-        t = np.linspace(0.1, 3, 30)
+        t = np.linspace(0.1, 3, 50)
         return (1 + X[:, :1]) * np.exp(-t * X[:, 2:3]) + np.sin(3 * X[:, 1:2]) * t / (1 + X[:, 3:])
 
     model = default().fit(X, curve(X), gradients=central_differences(curve, X))
