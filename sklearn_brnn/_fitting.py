@@ -1,5 +1,8 @@
 """The flow of a fit, from an encoded table to a fitted model."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,14 +14,16 @@ from ._data.components import find_spikes
 from ._data.knowledge import Known
 from ._data.observations import Observations, observe
 from ._data.scale import Warps, varies
-from ._model import FittedModel, TrainingRecord
+from ._data.training import HeldOut
+from ._model import Deferred, FittedModel, TrainedModel, TrainingRecord
 from ._network.forms import MAX_ORDER, within_limit
 from ._network.layers import Network
 from ._network.sizing import auto_size, check_size
 from ._options import Options
-from ._parallel import Workers
+from ._parallel import Workers, one_blas_thread
+from ._posterior.predictive import Predictive
 from ._report.diagnostics import GivenRows, diagnose
-from ._selection.assembly import assemble, with_mean_shift
+from ._selection.assembly import assemble, calibrated, with_mean_shift
 from ._selection.blanks import with_informative_blanks
 from ._selection.members import form_committee
 from ._selection.networks import EarlierFit
@@ -38,9 +43,9 @@ def fit_model(
     known: Known,
     target_names: tuple[str, ...],
     options: Options,
-    previous: FittedModel | None,
+    previous: TrainedModel | None,
     workers: Workers,
-) -> FittedModel:
+) -> Deferred:
     """The networks go on from `previous` if they can describe these rows."""
     Y = y.reshape(len(y), -1)
     if sparse.issparse(X) and X.shape[0] * X.shape[1] > HUGE_SPARSE_CELLS:
@@ -67,27 +72,40 @@ def fit_model(
         scales = earlier.scales._replace(targets=found.pilot.scales.targets)
         earlier = earlier._replace(scales=scales) if goes_on else None
 
-    committee, held_out, networks = form_committee(found.pilot, earlier)
-    predictive, noise = assemble(found, committee, held_out)
+    committee, held_out, refitted, networks = form_committee(found.pilot, earlier)
+    inner = assemble(found.pilot, committee, held_out)
     dropped = spikes | (reduction.cells_of(found.set_aside) if reduction else found.set_aside)
     fitted_rows = rows.without(dropped) if reduction else found.pilot.rows
-    if reduction:
-        predictive = reduction.widened(predictive)
+    draft = reduction.widened(inner) if reduction else inner
     if options.network.log_scale == "auto":
-        predictive = with_mean_shift(predictive, fitted_rows, held_out, noise)
+        draft = with_mean_shift(draft, fitted_rows, held_out)
+    record = TrainingRecord(
+        options.network, networks.restarts, networks.shares, networks.n_residuals, digest
+    )
+    trained = TrainedModel(draft, record, target_names, flat=y.ndim == 1)
 
     set_aside, is_kept = dropped[places] & (places >= 0)[:, None], rows.keeps(dropped)
     kept = np.where(is_kept[places] & (places >= 0), np.cumsum(is_kept)[places] - 1, -1)
-    given = GivenRows(X, Y, weights, fitted_rows, kept, set_aside, known.slopes is not None)
-    return FittedModel(
-        predictive,
-        *diagnose(predictive, found.pilot, held_out, noise, given),
-        TrainingRecord(
-            options.network, networks.restarts, networks.shares, networks.n_residuals, digest
-        ),
-        target_names,
-        flat=y.ndim == 1,
-    )
+    # The user may change their tables later. Copied only now, they add nothing to the peak.
+    tables = X.copy(), Y.copy(), weights.copy()
+    given = GivenRows(*tables, fitted_rows, kept, set_aside, known.slopes is not None)
+    return Deferred(trained, partial(_finish, trained, inner, found, reduction, refitted, given))
+
+
+def _finish(
+    trained: TrainedModel,
+    inner: Predictive,
+    found: Survey,
+    reduction: Reduction | None,
+    refitted: Callable[[], HeldOut],
+    given: GivenRows,
+) -> FittedModel:
+    with one_blas_thread():
+        predictive, noise = calibrated(inner, found, held_out := refitted())
+        predictive = reduction.widened(predictive) if reduction else predictive
+        predictive = replace(predictive, shift=trained.predictive.shift)
+        reports = diagnose(predictive, found.pilot, held_out, noise, given)
+    return FittedModel(predictive, trained.training, trained.target_names, trained.flat, *reports)
 
 
 def _survey(
@@ -157,7 +175,7 @@ def _check_size(
 
 
 def _warm_start(
-    previous: FittedModel | None, rows: Observations, digest: str, options: Options
+    previous: TrainedModel | None, rows: Observations, digest: str, options: Options
 ) -> tuple[EarlierFit | None, Warps | None]:
     """Only on the very same rows do the earlier choices stand."""
     if not previous or previous.training.options != options.network:

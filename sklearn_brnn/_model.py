@@ -1,7 +1,9 @@
 """A fitted model: the one interface for prediction, reports, plots, storage and export."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from threading import Lock
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -61,12 +63,10 @@ class TrainingRecord(NamedTuple):
 
 
 @dataclass(frozen=True)
-class FittedModel:
-    """Everything that `fit` learns. `flat` says that y was one-dimensional."""
+class TrainedModel:
+    """What a prediction without error bars needs. `flat` says that y was one-dimensional."""
 
     predictive: Predictive
-    diagnostics: Diagnostics
-    runs: Runs
     training: TrainingRecord
     target_names: tuple[str, ...]
     flat: bool
@@ -86,20 +86,6 @@ class FittedModel:
             sizes = basis.loadings**2 + np.finfo(float).tiny
             return np.minimum(shares @ sizes / sizes.sum(axis=0), 1)
         return shares
-
-    @cached_property
-    def joint(self) -> Joint:
-        X = self.runs.X[self.runs.fitted]
-        sites = self.predictive.located(X[np.lexsort(X.T)][thinned(len(X), REFERENCE_SITES)])
-        return joint_of(self.predictive, sites, self.diagnostics.importances)
-
-    @cached_property
-    def correlation(self) -> Correlation:
-        return find_correlation(self.predictive, self.runs, self.diagnostics.loo_predictions)
-
-    @cached_property
-    def support(self) -> Support:
-        return find_support(self.predictive, self.runs, self.diagnostics.input_range)
 
     def _by_column(self, by_feature: np.ndarray) -> np.ndarray:
         return np.bincount(self.predictive.columns.column_of_feature, by_feature) > 0
@@ -134,6 +120,46 @@ class FittedModel:
         for array in coefs + intercepts:
             array.flags.writeable = False  # A change would not reach `predict`.
         return tuple(coefs), tuple(intercepts)
+
+
+@dataclass(frozen=True)
+class FittedModel(TrainedModel):
+    """With calibrated error bars, and the reports."""
+
+    diagnostics: Diagnostics
+    runs: Runs
+
+    @cached_property
+    def joint(self) -> Joint:
+        X = self.runs.X[self.runs.fitted]
+        sites = self.predictive.located(X[np.lexsort(X.T)][thinned(len(X), REFERENCE_SITES)])
+        return joint_of(self.predictive, sites, self.diagnostics.importances)
+
+    @cached_property
+    def correlation(self) -> Correlation:
+        return find_correlation(self.predictive, self.runs, self.diagnostics.loo_predictions)
+
+    @cached_property
+    def support(self) -> Support:
+        return find_support(self.predictive, self.runs, self.diagnostics.input_range)
+
+
+class Deferred:
+    """A model that is finished on first use, since a search over parameters reads only means."""
+
+    def __init__(
+        self, model: TrainedModel, finish: Callable[[], FittedModel] | None = None
+    ) -> None:
+        self.trained, self._finish, self._lock = model, finish, Lock()
+
+    def finished(self) -> FittedModel:
+        with self._lock:
+            if self._finish:
+                self.trained, self._finish = self._finish(), None
+        return cast(FittedModel, self.trained)
+
+    def __reduce__(self) -> tuple:
+        return Deferred, (self.finished(),)
 
 
 def _logged(scale: Scale) -> np.ndarray:

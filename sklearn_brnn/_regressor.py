@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -20,7 +19,7 @@ from ._data import reading
 from ._data.frames import as_table
 from ._data.knowledge import Known, read_directions, read_gradients, read_groups
 from ._fitting import fit_model
-from ._model import FittedModel
+from ._model import Deferred, FittedModel, TrainedModel
 from ._network.stopping import HISTORY_COLUMNS
 from ._parallel import one_blas_thread, reporting_workers
 from ._parameters import (
@@ -267,7 +266,7 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         self
         """
         check_parameters(self, REGRESSOR_RULES)
-        previous = getattr(self, "_model", None) if self.warm_start else None
+        previous = self._trained if self.warm_start and hasattr(self, "_fit") else None
         draft, table = copy(self), as_table(X)
         targets, names = reading.read_targets(y)
         reading.refuse_samples_in_columns(table.shape, targets.shape)
@@ -281,13 +280,12 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
             one_blas_thread(),
             reporting_workers(self.n_jobs, self.n_restarts, self.verbose) as workers,
         ):
-            model = fit_model(
+            fit = fit_model(
                 columns, inputs, targets, weights, known, names, options, previous, workers
             )
-        # The user may change their table later. Copied only now, it adds nothing to the peak.
-        draft._adopt(replace(model, runs=model.runs._replace(X=model.runs.X.copy())))
+        draft._adopt(fit)
         self.__dict__ = draft.__dict__
-        if model.training.is_unfinished():
+        if fit.trained.training.is_unfinished():
             warnings.warn(
                 f"Training reached max_iter={self.max_iter} while the fit was still changing. "
                 "Raise max_iter, or go on with warm_start=True.",
@@ -296,10 +294,10 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
             )
         return self
 
-    def _adopt(self, model: FittedModel) -> None:
+    def _adopt(self, fit: Deferred) -> None:
         """Set the public attributes from a model, whether new or loaded."""
-        self._model = model
-        network, best, diagnostics = model.networks.network, model.training.best, model.diagnostics
+        self._fit, model = fit, fit.trained
+        network, best = model.networks.network, model.training.best
         columns = model.predictive.columns
         self.kernel_share_ = float(model.kernel_shares.mean())
         self.is_categorical_ = columns.categorical
@@ -313,43 +311,76 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         self.n_weights_ = network.n_weights
         self.restarts_ = model.training.by_restart()
         self.effective_params_ = model.training.effective_params
-        self.noise_std_ = float(diagnostics.noise_std[0]) if model.flat else diagnostics.noise_std
-        self.group_std_ = float(diagnostics.group_std[0]) if model.flat else diagnostics.group_std
         self.log_evidence_ = best.log_evidence
         self.n_iter_ = len(best.history)
         self.stop_reason_ = best.stop_reason
         self.history_ = dict(zip(HISTORY_COLUMNS, best.history.T, strict=True))
         self.loss_curve_ = self.history_["mse"]
-        self.feature_importances_ = diagnostics.importances
-        self.loo_predictions_ = self._like_y(diagnostics.loo_predictions)
-        self.outliers_ = diagnostics.set_aside
-        self.y_train_ = self._like_y(model.runs.Y).copy()
         self.target_names_ = list(model.target_names)
-        ranges = zip(columns.levels, *columns.decode(diagnostics.input_range).tolist(), strict=True)
-        self.bounds_ = [list(levels) or (low, high) for levels, low, high in ranges]
 
     @property
-    def X_train_(self) -> np.ndarray:
+    def _trained(self) -> TrainedModel:
         check_is_fitted(self)
-        return self._model.predictive.columns.decode(self._model.runs.X)
+        return self._fit.trained
+
+    @property
+    def _model(self) -> FittedModel:
+        check_is_fitted(self)
+        return self._fit.finished()
 
     @property
     def coefs_(self) -> tuple[np.ndarray, ...]:
-        check_is_fitted(self)
-        return self._model.own_layers()[0]
+        return self._trained.own_layers()[0]
 
     @property
     def intercepts_(self) -> tuple[np.ndarray, ...]:
-        check_is_fitted(self)
-        return self._model.own_layers()[1]
+        return self._trained.own_layers()[1]
+
+    @property
+    def noise_std_(self) -> Any:
+        return self._by_target(self._model.diagnostics.noise_std)
+
+    @property
+    def group_std_(self) -> Any:
+        return self._by_target(self._model.diagnostics.group_std)
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        return self._model.diagnostics.importances
+
+    @property
+    def loo_predictions_(self) -> np.ndarray:
+        return self._like_y(self._model.diagnostics.loo_predictions)
+
+    @property
+    def outliers_(self) -> np.ndarray:
+        return self._model.diagnostics.set_aside
+
+    @property
+    def X_train_(self) -> np.ndarray:
+        return self._trained.predictive.columns.decode(self._model.runs.X)
+
+    @property
+    def y_train_(self) -> np.ndarray:
+        return self._like_y(self._model.runs.Y).copy()
+
+    @property
+    def bounds_(self) -> list:
+        columns = self._trained.predictive.columns
+        ends = columns.decode(self._model.diagnostics.input_range).tolist()
+        ranges = zip(columns.levels, *ends, strict=True)
+        return [list(levels) or (low, high) for levels, low, high in ranges]
+
+    def _by_target(self, values: np.ndarray) -> Any:
+        return float(values[0]) if self._fit.trained.flat else values
 
     def _like_y(self, table: np.ndarray) -> np.ndarray:
-        return table[:, 0] if self._model.flat else table
+        return table[:, 0] if self._fit.trained.flat else table
 
     def _checked(self, X: ArrayLike) -> Any:
-        check_is_fitted(self)
-        inputs = reading.read_inputs(self, self._model.predictive.columns, X)
-        log_scale = self._model.training.options.log_scale
+        trained = self._trained
+        inputs = reading.read_inputs(self, trained.predictive.columns, X)
+        log_scale = trained.training.options.log_scale
         if log_scale != "auto" and self.log_inputs_.any():
             refused = (dense(inputs[:, self.log_inputs_]) <= 0).any(axis=0)
             if refused.any():
@@ -386,7 +417,7 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         inputs = self._checked(X)
         if return_std:
             return tuple(map(self._like_y, self._model.predictive.mean_and_std(inputs)))
-        mean = self._like_y(self._model.predictive.mean(inputs))
+        mean = self._like_y(self._fit.trained.predictive.mean(inputs))
         if return_cov:
             covariance = self._model.joint.covariance(inputs)
             return mean, covariance[..., 0] if self._model.flat else covariance
@@ -448,7 +479,6 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         inside : ndarray of bool, shape (n_samples,)
             True where the model is supported.
         """
-        check_is_fitted(self)
         predictive = self._model.predictive
         inputs = reading.read_inputs(self, predictive.columns, X)
         inside = by_blocks(partial(self._model.support.holds, predictive), inputs)
@@ -508,7 +538,7 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
             durations, and zero for categories and missing cells.
         """
         inputs = self._checked(X)
-        return self._like_y(self._model.predictive.gradient(inputs))
+        return self._like_y(self._trained.predictive.gradient(inputs))
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Give R2, averaged over the targets. Missing cells of y are left out.
@@ -544,5 +574,4 @@ class BayesianRegularizedMLPRegressor(MultiOutputMixin, RegressorMixin, BaseEsti
         summary : str
             Text to print, which a notebook shows as tables.
         """
-        check_is_fitted(self)
         return summarize(self._model, reading.input_names(self))

@@ -89,7 +89,7 @@ class Scale:
         for columns, warp in self.stacked:
             scaled[:, columns] = warp.forward(table[:, columns]) - self.centre[columns]
         if not self.used.all():
-            scaled = scaled[:, self.used]
+            scaled = scaled[:, self.used].copy()  # Row by row again, or BLAS would round otherwise.
         np.maximum(np.minimum(scaled, self._reach, out=scaled), -self._reach, out=scaled)
         scaled /= self.divisor
         return scaled

@@ -1,6 +1,7 @@
 """What members are fitted to: one scaled row per site, and what is known of its noise."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -80,14 +81,24 @@ class HeldOut(NamedTuple):
         return mixed._replace(variance=mixed.variance + spread)
 
 
-def mixed_covariance(
-    shares: np.ndarray, at_A: np.ndarray, at_B: np.ndarray, covariances: Iterable[np.ndarray]
-) -> np.ndarray:
-    """The members' own covariances plus their disagreement, from means as (members, rows)."""
-    total = (shares * (at_A - shares @ at_A).T) @ (at_B - shares @ at_B)
-    for share, covariance in zip(shares, covariances, strict=True):
-        total += share * covariance
-    return total
+# From a table to the function's mean at its rows, and their covariances with some fixed rows.
+Covariance = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
+
+
+def mixed_covariance(shares: np.ndarray, members: list[Covariance], B: np.ndarray) -> Covariance:
+    """The members' own covariances with the rows of B, plus their disagreement."""
+    at_B = np.array([member(B)[0] for member in members])
+    return partial(_mixed, shares, members, at_B - shares @ at_B)
+
+
+def _mixed(
+    shares: np.ndarray, members: list[Covariance], of_B: np.ndarray, A: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    at_A, total = np.empty((len(shares), len(A))), np.zeros((len(A), of_B.shape[1]))
+    for mean, share, member in zip(at_A, shares, members, strict=True):
+        mean[:], own = member(A)
+        total += share * own
+    return shares @ at_A, total + (shares * (at_A - shares @ at_A).T) @ of_B
 
 
 def feature_inputs(rows: Observations, inputs: Scale) -> tuple[np.ndarray, np.ndarray]:

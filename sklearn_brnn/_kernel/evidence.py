@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from .._cholesky import invert_lower
+from .._cholesky import gram_of_lower, invert_lower
 from . import tuning
 from .differences import by_point, observed
 from .families import Family, kernel_gradient
@@ -103,11 +103,11 @@ class Evidence:
     def __init__(self, posterior: Posterior, theta: np.ndarray) -> None:
         self.posterior, self.theta, sample = posterior, theta, posterior.sample
         self.given = given = posterior.prior.named(theta)
-        self.z = z = sample.inputs(given.get("inputs"))[0]
+        self.z = sample.inputs(given.get("inputs"))[0]
         t, stretch = (each[..., 0] for each in sample.target(given.get("target")))
         self.seen = Observed(given, sample, t, stretch)
-        terms = posterior.family.kernel(given, sample).terms
-        (K, *more), self.pull_backs = zip(*(t.evaluate(z[0], z[0]) for t in terms), strict=True)
+        terms, z = posterior.family.kernel(given, sample).terms, self.z[0]
+        (K, *more), self.pull_backs = zip(*(t.evaluate(z, z) for t in terms), strict=True)
         for each in more:
             K += each
         self.solved = Solved.of(K, sample, self.seen)
@@ -129,9 +129,8 @@ class Evidence:
         """
         (_, a, inverse), seen, sample = self.solved, self.seen, self.posterior.sample
         W = np.empty((1 + of_residuals, len(a), len(a)))
-        np.matmul(inverse.T, inverse, out=W[0])
-        W[0] -= a[:, None] * a
-        W[0] *= -0.5
+        np.subtract(a[:, None] * a, gram_of_lower(inverse[None])[0], out=W[0])
+        W[0] /= 2
         W[1:], n = a, len(seen.between)
         diagonal = np.einsum("kii->ki", W)[..., None]
         of_values = {"noise": seen.between[:, None] * diagonal[:, :n]}

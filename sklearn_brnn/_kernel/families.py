@@ -101,7 +101,10 @@ def kernel_gradient(
         return gradient
 
     (main,) = stationary
-    by_weight, weights = reduce(np.add, [trend[name] for name in TRENDS]), np.exp(-2 * given["lengths"])
+    by_weight, weights = (
+        reduce(np.add, [trend[name] for name in TRENDS]),
+        np.exp(-2 * given["lengths"]),
+    )
     by_length = -(2 * by_weight + main["inverse_lengths"])
     starts = np.searchsorted(sample.input_of[:own], np.arange(len(weights)))
     gradient["lengths"] = by_weight[..., :own] @ np.ones((own, 1)) * (2 * weights / weights.sum())

@@ -29,7 +29,9 @@ def find_mode(posterior: Posterior, start: np.ndarray) -> Mode:
     at = _with_enough_noise(Evidence(posterior, start.clip(low, high)))
     last = before = np.zeros_like(start)
     restraint = np.zeros_like(start)
-    restraint[prior.places.get("shares", [])] = tuning.FIRST_RESTRAINT
+    if posterior.family.starts_afresh:
+        for name in prior.places.keys() & {"lengths", "shares"}:
+            restraint[prior.places[name]] = tuning.FIRST_RESTRAINT
     for _ in range(tuning.MAX_STEPS):
         gradient, sensitivities = at.derivatives(of_residuals=True)
         mode = Mode(at.theta, at.log_posterior, sensitivities)

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
 from .._blocks import by_blocks, row_blocks
+from .._data.training import Covariance
 from . import tuning
 from .differences import observed
 from .terms import Kernel
@@ -119,12 +120,25 @@ class Process:
             variance += factor[:, None] ** 2 * auxiliary.mean_and_variance(Z)[1]
         return mean, variance
 
-    def covariance(self, A: np.ndarray, B: np.ndarray, output: int) -> np.ndarray:
-        (a, of_a, _, at_a), (b, of_b, _, at_b) = self._conditioned(A), self._conditioned(B)
-        total = at_a * (self.kernel(a, b) - of_a.T @ of_b) * at_b.T
-        for each, *factors in zip(self.auxiliaries, *map(self._by_auxiliary, (A, B)), strict=True):
-            total += np.outer(*factors) * each.covariance(A, B, each.output)
-        return total
+    def covariance_with(self, B: np.ndarray, output: int) -> Covariance:
+        b, of_b, _, stretch = self._conditioned(B)
+        lent = [each.covariance_with(B, each.output) for each in self.auxiliaries]
+        return partial(self._covariance, b, of_b, stretch.T, lent, self._by_auxiliary(B))
+
+    def _covariance(
+        self,
+        b: np.ndarray,
+        of_b: np.ndarray,
+        at_b: np.ndarray,
+        lent: list[Covariance],
+        by_lent: np.ndarray,
+        A: np.ndarray,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        a, of_a, mean, at_a = self._conditioned(A)
+        total = at_a * (self.kernel(a, b) - of_a.T @ of_b) * at_b
+        for each, *factors in zip(lent, self._by_auxiliary(A), by_lent, strict=True):
+            total += np.outer(*factors) * each(A)[1]
+        return mean[:, 0], total
 
     def write(self, Z: Any, with_variance: bool) -> tuple[Any, Any]:
         lent = [auxiliary.write(Z, with_variance) for auxiliary in self.auxiliaries]

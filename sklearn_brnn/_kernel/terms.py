@@ -5,7 +5,7 @@ stack of matrices W to the derivatives of each row's sum(W * K). Slopes, the evi
 its curvature all come from that.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 from itertools import pairwise, zip_longest
@@ -69,6 +69,17 @@ PROFILES = {
 }
 
 
+def _squares(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """A product is far quicker, but would round a new row by the batch that it comes in."""
+    if b is not a:
+        return cdist(a, b, "sqeuclidean")
+    squares = a @ (-2 * a.T)
+    halves = squares.diagonal() / -2
+    squares += halves
+    squares += halves[:, None]
+    return np.maximum(squares, 0, out=squares)
+
+
 @dataclass(frozen=True)
 class Stationary:
     """variance p(s), with p the profile and s the squared distance over the length scales."""
@@ -78,33 +89,33 @@ class Stationary:
     inverse_lengths: np.ndarray
 
     def evaluate(self, A: np.ndarray, B: np.ndarray) -> Evaluated:
-        a, b = A * self.inverse_lengths, B * self.inverse_lengths
-        correlation, steepness = PROFILES[self.profile].evaluate(cdist(a, b, "sqeuclidean"))
+        a = A * self.inverse_lengths
+        b = a if B is A else B * self.inverse_lengths
+        correlation, steepness = PROFILES[self.profile].evaluate(_squares(a, b))
 
         def pull_back(W: np.ndarray, moves: np.ndarray | None) -> Derivatives:
-            columns = self._columns(b, moves)
-            moments = (W * steepness) @ (self.variance * columns.reshape(len(b), -1))
+            pull = W * steepness
+            pull *= self.variance
+            moments = [pull @ column for column in self._columns(b, moves)]
             total = self.variance * np.einsum("knm,nm->kn", W, correlation)
             return self._derivatives(a, moments, variance=total[..., None])
 
         return self.variance * correlation, pull_back
 
-    def _columns(self, b: np.ndarray, moves: np.ndarray | None) -> np.ndarray:
-        """By row and feature: 1, b, b^2, and for a move t also t and b t."""
-        columns = np.ones((*b.shape, 3 if moves is None else 5))
-        columns[..., 1] = b
-        if moves is not None:
-            columns[..., 3] = moves * self.inverse_lengths
-        columns[..., 2::2] = b[..., None] * columns[..., 1::2]
-        return columns
+    def _columns(self, b: np.ndarray, moves: np.ndarray | None) -> list[np.ndarray]:
+        """1, b, b^2, and for a move t also t and b t."""
+        columns = [np.ones((len(b), 1)), b, b * b]
+        return columns if moves is None else [*columns, t := moves * self.inverse_lengths, b * t]
 
-    def _derivatives(self, a: np.ndarray, moments: np.ndarray, **more: np.ndarray) -> Derivatives:
+    def _derivatives(self, a: np.ndarray, moments: Sequence, **more: np.ndarray) -> Derivatives:
         """From the sums of the `_columns`, each weighted by W times -2 dk/ds."""
-        moments = moments.reshape(len(moments), *a.shape, -1)
-        by_a = moments[..., 1] - a * moments[..., 0]
-        by_b = a[..., None] * moments[..., 1::2] - moments[..., 2::2]
-        more |= {"inverse_lengths": a * by_a + by_b[..., 0], "moves": by_b[..., -1]}
-        return Derivatives(by_a * self.inverse_lengths, more)
+        total, of_b, of_squares, *of_moves = moments
+        by_a = of_b - a * total
+        more["inverse_lengths"] = a * (by_a + of_b) - of_squares
+        if of_moves:
+            more["moves"] = a * of_moves[0] - of_moves[1]
+        by_a *= self.inverse_lengths
+        return Derivatives(by_a, more)
 
     def weighted(self, B: np.ndarray, weights: np.ndarray) -> Callable:
         """k(A, B) @ weights, as a function of A and of that matrix, or None."""
@@ -179,8 +190,10 @@ class Anova(Stationary):
         covariance *= self.variance * self.shares.prod()
 
         def pull_back(W: np.ndarray, moves: np.ndarray | None) -> Derivatives:
-            whole, columns = W * covariance, self._columns(b, moves)
-            width, columns = columns.shape[2], columns.reshape(len(b), -1)
+            whole, width = W * covariance, len(each := self._columns(b, moves))
+            columns = np.empty((len(b), b.shape[1] * width))
+            for place, column in enumerate(each):
+                columns[:, place::width] = column
             # By the logarithm of an input's profile, the derivative is whole (1 - odds / factor).
             moments, part = whole @ columns, np.empty_like(whole)
             total, rest = moments[..., :1].copy(), np.zeros_like(moments)
@@ -189,7 +202,8 @@ class Anova(Stationary):
                 rest[..., own] = np.divide(whole, factor, out=part) @ columns[:, own]
             moments -= odds[self.input_of].repeat(width) * rest
             by_shares = total - rest[..., [own.start * width for own in inputs]] / self.shares
-            return self._derivatives(a, moments, variance=total, shares=by_shares)
+            each = [moments[..., place::width] for place in range(width)]
+            return self._derivatives(a, each, variance=total, shares=by_shares)
 
         return covariance.copy(), pull_back
 
@@ -212,9 +226,12 @@ class Trend:
     product: np.ndarray
     limit: float
 
-    def _basis(self, A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _held(self, A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         held = np.minimum(np.maximum(A, -self.limit), self.limit)
-        squares = held**2
+        return held, held**2
+
+    def _basis(self, A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        held, squares = self._held(A)
         return held, np.concatenate([held, squares - 1, squares], axis=1)
 
     @property
@@ -222,25 +239,30 @@ class Trend:
         return np.concatenate([self.linear, self.square, -(self.product**2)])
 
     def evaluate(self, A: np.ndarray, B: np.ndarray) -> Evaluated:
-        (a, at_A), (b, at_B) = self._basis(A), self._basis(B)
-        inner, total = (a * self.product) @ b.T, (at_A * self._variances) @ at_B.T
-        total += 1
-        total += np.square(inner)
+        a, aa = self._held(A)
+        b, bb = (a, aa) if B is A else self._held(B)
+        linear, square, product = a * self.linear, (aa - 1) * self.square, a * self.product
+        by_bb, inner = square - product**2, product @ b.T
+        total = np.square(inner)
+        total += linear @ b.T
+        total += by_bb @ bb.T
+        total += (1 - square.sum(axis=1))[:, None]
 
         def pull_back(W: np.ndarray, moves: np.ndarray | None) -> Derivatives:
-            shape, pull = (len(W), len(a), 3, a.shape[1]), W * inner
-            basis = (at_A * self._variances).reshape(shape[1:])
-            sums, by_inner = (W @ at_B).reshape(shape), 2 * self.product * (pull @ b)
-            rows = self.linear * sums[:, :, 0] + by_inner
-            rows += 2 * a * (self.square * sums[:, :, 1] - self.product**2 * sums[:, :, 2])
-            sums *= basis
-            product = by_inner * a + 2 * sums[:, :, 2]
-            parameters = {"linear": sums[:, :, 0], "square": sums[:, :, 1], "product": product}
+            of_b, of_bb, pull = W @ b, W @ bb, W * inner
+            centred, by_product = of_bb - W @ np.ones((len(b), 1)), 2 * (pull @ b - product * of_bb)
+            rows = self.linear * of_b + 2 * self.square * a * centred + self.product * by_product
+            named = {
+                "linear": linear * of_b,
+                "square": square * centred,
+                "product": product * by_product,
+            }
             if moves is not None:
                 t = moves * (b == B)
-                parameters["moves"] = basis[:, 0] * (W @ t) + 2 * self.product * a * (pull @ t)
-                parameters["moves"] += (basis[:, 1] + basis[:, 2]) * (W @ (2 * b * t))
-            return Derivatives(rows * (a == A), parameters)
+                named["moves"] = linear * (W @ t) + 2 * (
+                    by_bb * (W @ (b * t)) + product * (pull @ t)
+                )
+            return Derivatives(rows * (a == A), named)
 
         return total, pull_back
 

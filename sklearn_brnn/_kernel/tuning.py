@@ -36,13 +36,13 @@ FIRST_SLOPE_NOISE = -7.0
 # A fresh search starts this far below the pilot's, as another kernel may explain what that left.
 NOISE_DROP = 5.0
 # The search stops when a step promises less log posterior than this, which no prediction shows.
-TOLERANCE = 0.05
+TOLERANCE = 0.01
 # No hyperparameter moves further at once. A step that loses is shortened by the second factor.
 LONGEST_STEP = 2.0
 RETREAT = 0.3
-# The inputs' shares start with this extra curvature, which halves at every step. An interaction
-# that is switched off while most of the signal still counts as noise stays off.
-FIRST_RESTRAINT = 10.0
+# In a fresh search, lengths and shares start with this extra curvature, which halves at every step.
+# An interaction that is switched off while most of the signal still counts as noise stays off.
+FIRST_RESTRAINT = 100.0
 MAX_STEPS = 100
 
 # Trends level off this many standard deviations out. A quadratic would explode on a wild row,

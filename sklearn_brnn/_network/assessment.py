@@ -86,10 +86,8 @@ def refitted(
     masks = masks[: int(np.ceil(needed))]
     starts = [draw_start(task, index, seed + 1, 1.0) for index in range(count)] * len(masks)
     limits = Limits(tuning.REFIT_MAX_ITER, tuning.REFIT_TOL, 0, 1e10, 0)
-    quiet = workers._replace(on_restarts=None)
-    restarts = train_restarts(
-        task.hurried(), starts, limits, quiet, np.repeat(masks, count, axis=0)
-    )
+    left_out = np.repeat(masks, count, axis=0)
+    restarts = train_restarts(task.hurried(), starts, limits, workers, left_out)
     sound = [index for index, restart in enumerate(restarts) if restart.stop_reason != FAILED]
     results = workers.map(_linearized_held_out, [(task, restarts[index]) for index in sound])
     held_out = dict(zip(sound, results, strict=True))

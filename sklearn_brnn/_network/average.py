@@ -1,14 +1,15 @@
 """Restarts averaged by their evidence: the first kind of committee member."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy.linalg import block_diag
 
 from .._blocks import with_ones
-from .._data.training import mixed_covariance
+from .._data.training import Covariance, mixed_covariance
 from .curvature import Posterior
 from .layers import ACTIVATIONS, Network, Trace
 from .symbolic import SymbolicPass
@@ -57,21 +58,29 @@ class NetworkAverage:
 
     def mean_and_variance(self, Z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The restarts' own variances, plus their disagreement."""
-        means, variances, inputs = [], [], with_ones(Z)
+        means, variances = [], []
         for weights, posterior in zip(self.weights, self.posteriors, strict=True):
-            trace = Trace(self.network, self.network.layers(weights[None]), inputs)
+            trace = self._trace(weights, Z)
             means.append(trace.outputs[0])
             variances.append(posterior.variance(self.network, trace))
         mean = self.mean(Z)
         return mean, np.tensordot(self.shares, variances + (means - mean.T) ** 2, 1).T + self.nugget
 
-    def covariance(self, A: np.ndarray, B: np.ndarray, output: int) -> np.ndarray:
-        layers = [self.network.layers(weights[None]) for weights in self.weights]
-        a, b = ([Trace(self.network, own, with_ones(Z)) for own in layers] for Z in (A, B))
-        at_A, at_B = (np.array([trace.outputs[0, output] for trace in each]) for each in (a, b))
-        triples = zip(self.posteriors, a, b, strict=True)
-        own = (posterior.between(first, second, output) for posterior, first, second in triples)
-        return mixed_covariance(self.shares, at_A, at_B, own)
+    def covariance_with(self, B: np.ndarray, output: int) -> Covariance:
+        members: list[Covariance] = []
+        for weights, posterior in zip(self.weights, self.posteriors, strict=True):
+            against = posterior.against(self._trace(weights, B), output)
+            members.append(partial(self._covariance, weights, against, output))
+        return mixed_covariance(self.shares, members, B)
+
+    def _covariance(
+        self, weights: np.ndarray, against: Callable, output: int, A: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        trace = self._trace(weights, A)
+        return trace.outputs[0, output], against(trace)
+
+    def _trace(self, weights: np.ndarray, Z: np.ndarray) -> Trace:
+        return Trace(self.network, self.network.layers(weights[None]), with_ones(Z))
 
     def write(self, z: Any, with_variance: bool) -> tuple[Any, Any]:
         passes = [SymbolicPass(self.network, weights, z) for weights in self.weights]

@@ -3,10 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from . import tuning
 from .data import Point
 from .layers import Network, Trace
 from .symbolic import SymbolicPass
@@ -49,8 +50,8 @@ class Posterior(Protocol):
     def variance(self, network: Network, trace: Trace) -> np.ndarray:
         """g' inv(H) g for the traced rows, as (outputs, rows)."""
 
-    def between(self, first: Trace, second: Trace, output: int) -> np.ndarray:
-        """The same form between the rows of two traces, for one output."""
+    def against(self, second: Trace, output: int) -> Callable[[Trace], np.ndarray]:
+        """The same form between any trace's rows and these, for one output."""
 
     def write(self, symbols: SymbolicPass) -> list:
         """Each output's `variance`, for symbols."""
@@ -61,7 +62,11 @@ class Curvature(ABC):
 
     def __init__(self, point: Point, precisions: Precisions) -> None:
         self.point, self.precisions, self.network = point, precisions, point.network
-        self.A = self._prior_curvature()
+        self.A, data = self._prior_curvature(), point.data
+        self.dtype: Any = np.float64  # Of the large matrices.
+        if data.allows_single:
+            information = data.n_rows * (precisions.beta * data.target_variance).max()
+            self.dtype = np.float32 if information < tuning.SINGLE_INFORMATION else np.float64
         self.B = precisions.beta[..., None] * precisions.row_weights
         if precisions.variances is not None:
             slopes = np.s_[..., point.data.n_sites :]

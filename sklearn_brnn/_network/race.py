@@ -24,16 +24,18 @@ def race(
 ) -> list[Restart]:
     """The networks earn no share in an output whose held-out squared error stays above its `bar`.
 
-    A long table is first raced on a part of its rows, which gives the starts for all of them.
+    Without a bar, a long table is first raced on a part of its rows, to find starts for them all.
     """
     restarts = [Restart(start, np.empty((0, len(HISTORY_COLUMNS))), "") for start in starts]
     running, data = list(range(len(starts))), task.data
-    few, early = data.n_rows // tuning.GROWTH, int(tuning.EARLY * limits.max_iter)
-    is_long = few >= tuning.ROWS_PER_WEIGHT * task.network.n_weights
+    least, most = tuning.GROWTH
+    growth = min(data.n_rows / (tuning.ROWS_PER_WEIGHT * task.network.n_weights), most)
+    has_rivals, early = np.isfinite(bar).all(), int(tuning.EARLY * limits.max_iter)
+    is_long = growth >= least and not has_rivals
     if is_long and early and all(start.hold >= 0 for start in starts):
         hasty = limits._replace(max_iter=early, tol=tuning.UNFINISHED_DRIFT, mse_goal=0)
-        part = thinned_by_group(np.arange(data.n_sites), data.group, data.n_sites // tuning.GROWTH)
-        restarts = race(task.take(part), starts, hasty, workers, bar + np.inf)
+        part = thinned_by_group(np.arange(data.n_sites), data.group, int(data.n_sites / growth))
+        restarts = race(task.take(part), starts, hasty, workers, bar)
         sound = [i for i in _ranking(restarts) if restarts[i].stop_reason != FAILED]
         running, outrun = sorted(sound[: tuning.SURVIVORS]), sound[tuning.SURVIVORS :]
         _advance(task, restarts, outrun, limits._replace(max_iter=1), workers)  # For the evidence.
@@ -41,7 +43,7 @@ def race(
 
     due, length = running, tuning.FIRST_RUNG * len(starts) // len(running)
     n_scouts, hopes = stacks(task, len(due))[0].stop, iter(tuning.HOPE)
-    if np.isfinite(bar).all() and n_scouts < len(due) and not is_long and length < limits.max_iter:
+    if has_rivals and n_scouts < len(due) and length < limits.max_iter:
         # Those that hold their precisions the shortest get the furthest in one rung.
         by_hold = sorted(due, key=lambda i: starts[i].hold)
         scouts, due = by_hold[:n_scouts], by_hold[n_scouts:]

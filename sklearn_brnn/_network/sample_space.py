@@ -4,13 +4,13 @@ With S = sqrt(B), everything follows from M = I + S J inv(A) J' S. A layer's par
 kernel J inv(A) J' is (delta' delta) * (a' inv(A) a), elementwise, so J is never formed.
 """
 
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from .._cholesky import Cholesky, diagonal, gram_of_rows
+from .._cholesky import Cholesky, diagonal, gram_of_lower
 from .curvature import Complexity, Curvature, Posterior, Precisions, Solver
 from .data import Point
 from .layers import Network, Trace
@@ -47,8 +47,8 @@ class SamplePosterior(NamedTuple):
         )
         return [(delta[0], signal[0]) for delta, signal in pairs]
 
-    def _explained(self, trace: Trace, each: Iterable[Factors]) -> Iterator[np.ndarray]:
-        """inv(L) S J inv(A) g for each output's factors, as (residuals, traced rows)."""
+    def _kernels(self, trace: Trace, each: Iterable[Factors]) -> Iterator[np.ndarray]:
+        """J inv(A) g for each output's factors, as (residuals, traced rows)."""
         train = Trace(trace.network, trace.layers, self.inputs)
         deltas = scaled_deltas(train, np.ones_like(train.outputs))
         old, new = (whitened_signals(rows, self.alpha[None]) for rows in (train, trace))
@@ -57,18 +57,23 @@ class SamplePosterior(NamedTuple):
             kernel = np.zeros((trace.network.n_outputs, *overlaps[0].shape))
             for before, (now, _), overlap in zip(deltas, factors, overlaps, strict=True):
                 kernel += (before[0].T @ now).reshape(kernel.shape) * overlap
-            yield self.whitener @ kernel.reshape(len(self.whitener), -1)
+            yield kernel.reshape(len(self.whitener), -1)
 
     def variance(self, network: Network, trace: Trace) -> np.ndarray:
         each = [self._factors(trace, output) for output in range(network.n_outputs)]
         priors = [sum((d**2).sum(axis=0) * (s**2).sum(axis=0) for d, s in own) for own in each]
-        explained = [(part**2).sum(axis=0) for part in self._explained(trace, each)]
+        explained = [((self.whitener @ k) ** 2).sum(axis=0) for k in self._kernels(trace, each)]
         return np.maximum(np.subtract(priors, explained), 0)
 
-    def between(self, first: Trace, second: Trace, output: int) -> np.ndarray:
-        a, b = self._factors(first, output), self._factors(second, output)
+    def against(self, second: Trace, output: int) -> Callable[[Trace], np.ndarray]:
+        b = self._factors(second, output)
+        gains = self.whitener.T @ (self.whitener @ next(self._kernels(second, [b])))
+        return partial(self._between, b, gains, output)
+
+    def _between(self, b: Factors, gains: np.ndarray, output: int, first: Trace) -> np.ndarray:
+        a = self._factors(first, output)
         prior = sum((da.T @ db) * (sa.T @ sb) for (da, sa), (db, sb) in zip(a, b, strict=True))
-        return prior - next(self._explained(first, [a])).T @ next(self._explained(second, [b]))
+        return prior - next(self._kernels(first, [a])).T @ gains
 
     def write(self, symbols: SymbolicPass) -> list:
         network, variances = symbols.network, []
@@ -93,19 +98,28 @@ class SampleSpace(Curvature):
 
     def __init__(self, point: Point, precisions: Precisions) -> None:
         super().__init__(point, precisions)
-        ((_, trace),) = point.traces()
         self.S = np.sqrt(self.B)
         restarts, n_outputs, n_rows = self.S.shape
         self._blocks = (restarts, n_outputs, n_rows, n_outputs, n_rows)
-        self._signals = whitened_signals(trace, precisions.alpha)
-        self._delta_grams = [
-            (delta.swapaxes(1, 2).copy() @ delta).reshape(self._blocks)
-            for delta in scaled_deltas(trace, self.S)
-        ]
-        kernel = np.zeros(self._blocks)
+        self.kernel = self._kernel()
+        if self.dtype is np.float32 and np.isnan(self._factor.log_determinant()).any():
+            del self._factor  # Rounding made it indefinite.
+            self.dtype = np.float64
+            self.kernel = self._kernel()
+
+    def _kernel(self) -> np.ndarray:
+        ((_, trace),) = self.point.traces()
+        signals, deltas = (
+            whitened_signals(trace, self.precisions.alpha),
+            scaled_deltas(trace, self.S),
+        )
+        self._signals = [np.asarray(each, self.dtype) for each in signals]
+        deltas = [np.asarray(each, self.dtype) for each in deltas]
+        self._delta_grams = [(d.swapaxes(1, 2).copy() @ d).reshape(self._blocks) for d in deltas]
+        kernel = np.zeros(self._blocks, self.dtype)
         for delta_gram, signal in zip(self._delta_grams, self._signals, strict=True):
             kernel += delta_gram * (signal.swapaxes(1, 2).copy() @ signal)[:, None, :, None]
-        self.kernel = kernel.reshape(restarts, n_outputs * n_rows, -1)
+        return kernel.reshape(len(kernel), self.S[0].size, -1)
 
     def _factorized(self, stiffness: np.ndarray) -> Cholesky:
         return Cholesky(self.kernel, stiffness)
@@ -130,7 +144,7 @@ class SampleSpace(Curvature):
 
     @cached_property
     def _inverse(self) -> np.ndarray:
-        return gram_of_rows(self._factor.inverse_factor().swapaxes(1, 2))
+        return gram_of_lower(self._factor.inverse_factor())
 
     def complexity(self) -> Complexity:
         inverse, gammas = self._inverse.reshape(self._blocks), []
@@ -138,8 +152,8 @@ class SampleSpace(Curvature):
             coupling = np.einsum("rkilj,rkilj->rij", inverse, delta_gram)
             gammas.append(np.einsum("rcn,rcn->rc", signal @ coupling, signal))
         return Complexity(
-            np.concatenate(gammas, axis=1),
-            (1 - diagonal(self._inverse)).reshape(self.S.shape).sum(axis=2),
+            np.concatenate(gammas, axis=1, dtype=float),
+            (1 - diagonal(self._inverse)).reshape(self.S.shape).sum(axis=2, dtype=float),
             self._factor.log_determinant(),
         )
 

@@ -52,10 +52,11 @@ SURVIVORS = 3
 # a share. Where the first rung has several stacks, the first of them scouts ahead.
 HOPE = (20.0, 4.0, 1.5)
 SCOUTS_HOPE = 100.0
-# A long table starts on one row in this many, if that leaves this many for each weight. The rest
-# join once the error has stopped moving by UNFINISHED_DRIFT, or after this share of `max_iter`.
-GROWTH = 5
-ROWS_PER_WEIGHT = 3
+# A long table starts on one row in so many, within these bounds, as leaves this many for each
+# weight. The rest join once the error has stopped moving by UNFINISHED_DRIFT, or after this share
+# of `max_iter`.
+GROWTH = (2, 5)
+ROWS_PER_WEIGHT = 2
 EARLY = 0.8
 
 # The linearized leave-one-out is optimistic where gamma is above this share of the residuals.

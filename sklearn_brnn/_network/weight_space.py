@@ -1,12 +1,13 @@
 """H as a weights-by-weights matrix, added up over blocks of rows."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import blas
 
-from .._cholesky import Cholesky, diagonal, gram_of_rows
+from .._cholesky import Cholesky, diagonal, gram_of_lower, gram_of_rows
 from . import tuning
 from .curvature import Complexity, Curvature, Posterior, Precisions, Solver
 from .data import Point
@@ -28,10 +29,13 @@ class WeightPosterior(NamedTuple):
             variances.append(np.einsum("pn,pn->n", jacobian, spread))
         return np.maximum(variances, 0)
 
-    def between(self, first: Trace, second: Trace, output: int) -> np.ndarray:
-        reach = first.network.weights_of_output(output)
-        a, b = (trace.jacobian(output)[0] for trace in (first, second))
-        return a.T @ (self.covariance[reach][:, reach] @ b)
+    def against(self, second: Trace, output: int) -> Callable[[Trace], np.ndarray]:
+        reach = second.network.weights_of_output(output)
+        spread = self.covariance[reach][:, reach] @ second.jacobian(output)[0]
+        return partial(self._between, spread, output)
+
+    def _between(self, spread: np.ndarray, output: int, first: Trace) -> np.ndarray:
+        return first.jacobian(output)[0].T @ spread
 
     def write(self, symbols: SymbolicPass) -> list:
         """By blocks, so that all outputs share the large one of the hidden weights."""
@@ -53,13 +57,10 @@ class WeightSpace(Curvature):
 
     def __init__(self, point: Point, precisions: Precisions) -> None:
         super().__init__(point, precisions)
-        data = point.data
-        information = data.n_rows * (precisions.beta * data.target_variance).max()
-        self._single = data.allows_single and information < tuning.SINGLE_INFORMATION
         self.gram = self._gram()
-        if self._single and np.isnan(self._inverse[1]).any():  # Rounding made it indefinite.
-            del self._inverse
-            self._single = False
+        if self.dtype is np.float32 and np.isnan(self._inverse[1]).any():
+            del self._inverse  # Rounding made it indefinite.
+            self.dtype = np.float64
             self.gram = self._gram()
 
     def _scaled_jacobian(
@@ -68,12 +69,11 @@ class WeightSpace(Curvature):
         return trace.jacobian(output, np.sqrt(self.B[:, output, rows]), dtype)
 
     def _output_gram(self, output: int) -> np.ndarray:
-        dtype = np.float32 if self._single else np.float64
-        blocks = (self._scaled_jacobian(*block, output, dtype) for block in self.point.traces())
-        gram = gram_of_rows(next(blocks)).astype(float, copy=False)
+        blocks = (self._scaled_jacobian(*each, output, self.dtype) for each in self.point.traces())
+        gram = gram_of_rows(next(blocks))
         for jacobian in blocks:
             gram += gram_of_rows(jacobian)
-        if self._single:
+        if self.dtype is np.float32:
             diagonal(gram)[:] *= 1 + tuning.SINGLE_JITTER
         return gram
 
@@ -81,7 +81,7 @@ class WeightSpace(Curvature):
         """J'BJ."""
         if self.network.n_outputs == 1:
             return self._output_gram(0)
-        gram = np.zeros((*self.A.shape, self.network.n_weights))
+        gram = np.zeros((*self.A.shape, self.network.n_weights), self.dtype)
         for output in range(self.network.n_outputs):
             reach = self.network.weights_of_output(output)
             gram[:, reach[:, None], reach] += self._output_gram(output)
@@ -107,7 +107,7 @@ class WeightSpace(Curvature):
 
     @cached_property
     def covariance(self) -> np.ndarray:
-        return gram_of_rows(self._inverse[0].swapaxes(1, 2))
+        return gram_of_lower(self._inverse[0])
 
     def complexity(self) -> Complexity:
         inverse, log_determinant = self._inverse

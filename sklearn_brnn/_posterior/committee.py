@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any, Protocol
 
 import numpy as np
 
-from .._data.training import mixed_covariance
+from .._data.training import Covariance, mixed_covariance
 
 
 class Member(Protocol):
@@ -30,8 +31,8 @@ class Member(Protocol):
     def mean_and_variance(self, Z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The variance is that of the underlying function, without noise."""
 
-    def covariance(self, A: np.ndarray, B: np.ndarray, output: int) -> np.ndarray:
-        """Of that function between two tables' rows, for one of its outputs."""
+    def covariance_with(self, B: np.ndarray, output: int) -> Covariance:
+        """Of that function, for one of its outputs. All work on B alone is done once."""
 
     def write(self, z: Any, with_variance: bool) -> tuple[Any, Any]:
         """`mean_and_variance` for a row of `Symbols`. An unwanted variance may be any number."""
@@ -91,13 +92,10 @@ class Committee:
             mean[:, correction.outputs] += mean_of(correction)
         return mean, variance
 
-    def covariance(self, A: np.ndarray, B: np.ndarray, output: int) -> np.ndarray:
+    def covariance_with(self, B: np.ndarray, output: int) -> Covariance:
         shares = self.shares[:, output]
-        members = [member for member, share in zip(self.members, shares, strict=True) if share]
-        rows = np.vstack([A, B])
-        means = np.array([each.mean(rows)[:, each.outputs.index(output)] for each in members])
-        own = (member.covariance(A, B, output) for member in members)
-        return mixed_covariance(shares[shares > 0], means[:, : len(A)], means[:, len(A) :], own)
+        members = [each.covariance_with(B, output) for each in compress(self.members, shares)]
+        return mixed_covariance(shares[shares > 0], members, B)
 
     def write(self, z: Any, with_variance: bool) -> tuple[Any, Any]:
         return self._pooled(

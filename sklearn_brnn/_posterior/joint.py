@@ -16,6 +16,7 @@ import numpy as np
 from scipy.stats import chi2
 
 from .._blocks import BLOCK_ROWS, dense, row_blocks
+from .._data.training import Covariance
 from . import tuning
 from .basis import Source
 from .predictive import Predictive
@@ -43,11 +44,16 @@ class Joint:
         anchors[:, levels] = np.tile(start[:half, levels], (2, 1))
         return anchors
 
-    @cached_property
-    def _whiteners(self) -> list[np.ndarray]:
-        committee, anchors = self.predictive.committee, self._anchors
-        outputs = range(committee.shares.shape[1])
-        return [_inverse_root(committee.covariance(anchors, anchors, k)) for k in outputs]
+    def _with_anchors(self, output: int) -> tuple[Covariance, np.ndarray]:
+        """The covariance with them, and what whitens their own. Both are kept."""
+        if output not in (kept := vars(self).setdefault("_kept", {})):
+            covariance = self.predictive.committee.covariance_with(self._anchors, output)
+            kept[output] = covariance, _inverse_root(covariance(self._anchors)[1])
+        return kept[output]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What is kept can be far larger than the model."""
+        return {name: value for name, value in vars(self).items() if name != "_kept"}
 
     def _waves(self, Z: np.ndarray) -> np.ndarray:
         """Random Fourier features of a Matern 5/2 kernel, whose spectrum is Student's t."""
@@ -69,7 +75,8 @@ class Joint:
         Z = predictive.completion.fill(predictive.scaled(X))
         waves, loadings = self._waves(predictive.located(X)), predictive.loadings[:, wanted]
         for k in np.flatnonzero(loadings.any(axis=1)).tolist():
-            known = predictive.committee.covariance(Z, self._anchors, k) @ self._whiteners[k]
+            with_anchors, whitener = self._with_anchors(k)
+            known = with_anchors(Z)[1] @ whitener
             known *= np.sqrt(predictive.inflation[k])
             explained = np.einsum("nm,nm->n", known, known) + np.finfo(float).tiny
             # Rounding can take the explained part past the whole.

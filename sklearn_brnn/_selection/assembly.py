@@ -14,35 +14,47 @@ from .._posterior.noise import Noise
 from .._posterior.predictive import Predictive
 from . import tuning
 from .calibration import calibrate
+from .pilot import Pilot
 from .survey import Survey
+from .variance import noise_levels
 
 
-def assemble(
-    survey: Survey, committee: Committee, held_out: HeldOut
-) -> tuple[Predictive, np.ndarray]:
-    """With no shift yet. Also each site's scaled noise variance by output, at a weight of 1."""
-    pilot = survey.pilot
-    options, rows = pilot.options, pilot.rows
-    inflation, dof, noise, plain_noise, function = calibrate(pilot, held_out)
-    if options.network.likelihood == "student":
-        plain_noise = noise
-    if options.network.noise == "shared":
-        noise, plain_noise = all_outputs(np.array([noise, plain_noise])).copy()
-    stated = np.nan_to_num(options.noise_std) / np.sqrt(rows.weight_unit)
-    of_new_rows = Noise(
-        noise,
-        function,
-        stated,
+def assemble(pilot: Pilot, committee: Committee, held_out: HeldOut) -> Predictive:
+    """With no shift yet, and with the members' own error bars."""
+    options, rows, ones = pilot.options, pilot.rows, np.ones(len(held_out.noise))
+    noise = Noise(
+        np.add(*noise_levels(pilot.training, held_out)),
+        None,
+        np.nan_to_num(options.noise_std) / np.sqrt(rows.weight_unit),
         rows.weight_unit,
         _typical_weight(rows),
-        inflation * held_out.group_variance,
+        held_out.group_variance,
     )
-    by_site = of_new_rows._replace(variance=plain_noise).inferred(pilot.training.Z, held_out.mean)
     completion = pilot.completion.ignoring(pilot.directions != 0)
     return Predictive(
-        rows.columns, pilot.scales, completion, committee, _discrepancies(survey, committee),
-        of_new_rows, inflation, dof, np.zeros_like(dof), options.bounds,
-    ), by_site  # fmt: skip
+        rows.columns, pilot.scales, completion, committee, (), noise, ones, np.inf * ones,
+        0 * ones, options.bounds,
+    )  # fmt: skip
+
+
+def calibrated(
+    draft: Predictive, survey: Survey, held_out: HeldOut
+) -> tuple[Predictive, np.ndarray]:
+    """Also each site's scaled noise variance by output, at a weight of 1."""
+    pilot = survey.pilot
+    inflation, dof, noise, plain_noise, function = calibrate(pilot, held_out)
+    if pilot.options.network.likelihood == "student":
+        plain_noise = noise
+    if pilot.options.network.noise == "shared":
+        noise, plain_noise = all_outputs(np.array([noise, plain_noise])).copy()
+    of_new_rows = draft.noise._replace(
+        variance=noise, function=function, group_variance=inflation * held_out.group_variance
+    )
+    by_site = of_new_rows._replace(variance=plain_noise).inferred(pilot.training.Z, held_out.mean)
+    discrepancies = _discrepancies(survey, draft.committee)
+    return replace(
+        draft, discrepancies=discrepancies, noise=of_new_rows, inflation=inflation, dof=dof
+    ), by_site
 
 
 def _typical_weight(rows: Observations) -> float:
@@ -52,11 +64,9 @@ def _typical_weight(rows: Observations) -> float:
     return float(1 / np.average(np.minimum(variances, largest), weights=rows.counts))
 
 
-def with_mean_shift(
-    predictive: Predictive, rows: Observations, held_out: HeldOut, noise: np.ndarray
-) -> Predictive:
+def with_mean_shift(predictive: Predictive, rows: Observations, held_out: HeldOut) -> Predictive:
     """A warp that the user did not ask for must not turn the mean into the median."""
-    targets, noise = predictive.scales.targets, noise.mean(axis=0, keepdims=True)
+    targets, noise = predictive.scales.targets, predictive.noise.variance[None]
     if not targets.warped:
         return predictive
     noise = predictive.basis.noise(noise) if predictive.basis else noise

@@ -1,6 +1,8 @@
 """The committee: networks and processes, each with its share."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -15,30 +17,34 @@ from .shares import Candidate, shares_by_error
 
 def form_committee(
     pilot: Pilot, earlier: EarlierFit | None
-) -> tuple[Committee, HeldOut, TrainedNetworks]:
-    """The processes come first, since they show how much training the networks are worth."""
+) -> tuple[Committee, HeldOut, Callable[[], HeldOut], TrainedNetworks]:
+    """The processes come first, since they show how much training the networks are worth.
+
+    Held-out predictions come as they are now, and after any refits that the shares did not need.
+    """
     training, wanted = pilot.training, wants_processes(pilot.rows, pilot.options)
     processes = fit_processes(pilot) if wanted and training.Z.shape[1] else []
-    candidates = as_candidates(pilot, processes)
-    networks = train_networks(pilot, earlier, candidates)
-    candidates.insert(0, Candidate(networks.average, networks.held_out))
-    shares = shares_by_error(training, candidates)
+    rivals = as_candidates(pilot, processes)
+    networks = train_networks(pilot, earlier, rivals)
+    own = Candidate(networks.average, networks.refitted() if rivals else networks.held_out)
+    shares = shares_by_error(training, candidates := [own, *rivals])
 
-    kept = np.flatnonzero(shares.any(axis=1) | (np.arange(len(shares)) == 0))
-    committee = Committee(tuple(candidates[index].member for index in kept), shares[kept])
+    is_kept = shares.any(axis=1) | (np.arange(len(shares)) == 0)
+    candidates, shares = list(compress(candidates, is_kept)), shares[is_kept]
+    committee = Committee(tuple(each.member for each in candidates), shares)
     if rough := [fit for fit, *_ in processes if must_interpolate(pilot, fit)]:
         committee = replace(committee, corrections=_corrections(training, committee, rough))
-    held_out = _mixed([candidates[index] for index in kept], shares[kept])
-    if training.group is not None and len(np.unique(training.group)) == len(training.group):
-        # Where each group is one setting, the scatter between settings is that between groups.
-        between = np.maximum(held_out.noise, 0)
-        held_out = held_out._replace(
-            noise=held_out.noise - between, group_variance=held_out.group_variance + between
-        )
-    return committee, held_out, networks
+    held_out = _mixed(training, candidates, shares)
+    if rivals:
+        return committee, held_out, lambda: held_out, networks
+
+    def refitted() -> HeldOut:
+        return _mixed(training, [own._replace(held_out=networks.refitted())], shares)
+
+    return committee, held_out, refitted, networks
 
 
-def _mixed(candidates: list[Candidate], shares: np.ndarray) -> HeldOut:
+def _mixed(training: TrainingSet, candidates: list[Candidate], shares: np.ndarray) -> HeldOut:
     columns = []
     for k, own in enumerate(shares.T):
         voices = [each for each, share in zip(candidates, own, strict=True) if share]
@@ -47,7 +53,14 @@ def _mixed(candidates: list[Candidate], shares: np.ndarray) -> HeldOut:
             for member, held_out, *_ in voices
         ]
         columns.append(HeldOut.mix(parts, own[own > 0]))
-    return HeldOut(*(np.stack(tables, axis=-1) for tables in zip(*columns, strict=True)))
+    mixed = HeldOut(*(np.stack(tables, axis=-1) for tables in zip(*columns, strict=True)))
+    if training.group is None or len(np.unique(training.group)) < len(training.group):
+        return mixed
+    # Where each group is one setting, the scatter between settings is that between groups.
+    between = np.maximum(mixed.noise, 0)
+    return mixed._replace(
+        noise=mixed.noise - between, group_variance=mixed.group_variance + between
+    )
 
 
 def _corrections(

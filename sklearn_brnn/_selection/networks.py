@@ -1,5 +1,6 @@
 """The training of the networks: their starts, their race, and their shares."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from .._network.restarts import COMBINATIONS, log_evidences, train_restarts
 from .._network.starts import carry_on, draw_start, rescaled
 from .._network.stopping import EVIDENCE, FAILED, OUTRUN
 from .._network.tuning import MANY_ROWS
+from .._parallel import Workers
 from . import tuning
 from .pilot import Pilot
 from .shares import Candidate, inverse_temperature
@@ -31,10 +33,11 @@ class EarlierFit(NamedTuple):
 
 
 class TrainedNetworks(NamedTuple):
-    """The restarts' evidence is in the targets' own units."""
+    """The restarts' evidence is in the targets' own units. `refitted` corrects `held_out`."""
 
     average: NetworkAverage
     held_out: HeldOut
+    refitted: Callable[[], HeldOut]
     restarts: list[Restart]
     shares: np.ndarray
     n_residuals: float
@@ -84,11 +87,16 @@ def train_networks(
     # Refits could only confirm a loss. Generalized cross-validation guards against one wild error.
     generalized = (held_out.noise + average.nugget) * task.data.values.sum(1) / held_out.noise_dof
     hopeful = np.minimum(mse_of(task, held_out, average.outputs), generalized)
-    if is_optimistic(task, held_out, restarts[shares.argmax()].gamma) and (hopeful <= bar).any():
-        held_out = refitted(task, held_out, len(starts), options.seed, workers)
+    needs_refits = is_optimistic(task, held_out, restarts[shares.argmax()].gamma)
     noise = (held_out.noise - task.data.noise_bounds[0]) * noise_per_variance
-    noise = np.maximum(noise, -training.within)
-    return TrainedNetworks(average, held_out._replace(noise=noise), restarts, shares, n_residuals)
+    held_out = held_out._replace(noise=np.maximum(noise, -training.within))
+
+    def checked() -> HeldOut:
+        if needs_refits and (hopeful <= bar).any():
+            return refitted(task, held_out, len(starts), options.seed, Workers(workers.n_jobs))
+        return held_out
+
+    return TrainedNetworks(average, held_out, checked, restarts, shares, n_residuals)
 
 
 def _alike(old: Scales, new: Scales) -> bool:

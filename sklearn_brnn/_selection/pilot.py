@@ -161,6 +161,12 @@ class Pilot:
     def with_rows(self, rows: Observations) -> "Pilot":
         return replace(self, rows=rows, modes=None)
 
+    def with_variances(self, variances: np.ndarray) -> "Pilot":
+        """The two share their scaled inputs, which on a long table are most of the memory."""
+        other = replace(self, modes=None, variances=variances)
+        vars(other).update(scales=self.scales, _sites=self._sites)
+        return other
+
     def _moments(self, Z: np.ndarray, group: np.ndarray | None) -> np.ndarray:
         """Mean and variance, stacked. The groups that no fit has seen are all alike."""
         if group is None or self.training.group is None:

@@ -31,9 +31,7 @@ def choose_warps(rows: Observations, options: Options, workers: Workers) -> Pilo
     best = _without_rounding_error(whole.with_rows(sample))
     if log_scale == "auto":
         best = _with_logarithms(best, rows)
-    # Hyperparameters carry over only to the same outputs.
-    modes = best.modes if (varies(sample.Y) == varies(rows.Y)).all() else None
-    return best if sample is rows else replace(whole, warps=best.warps, modes=modes)
+    return best if sample is rows else replace(whole, warps=best.warps)
 
 
 def requested_warps(table: np.ndarray, logged: bool) -> tuple[Warp, ...]:
@@ -44,12 +42,12 @@ def requested_warps(table: np.ndarray, logged: bool) -> tuple[Warp, ...]:
 
 
 def _sample(rows: Observations) -> Observations:
-    """The sites that each output's pilot would be fitted to."""
+    """The sites on which each output's warps are judged."""
     chosen = np.zeros(rows.site[-1] + 1, dtype=bool)
     group = None if rows.group is None else rows.group[rows.site_starts]
     for column in ~np.isnan(rows.Y).T:
         sites = np.unique(rows.site[column])
-        chosen[sites[thinned_by_group(sites, group, tuning.PILOT_SITES)]] = True
+        chosen[sites[thinned_by_group(sites, group, tuning.JUDGED_SITES)]] = True
     return rows.take(chosen[rows.site])
 
 
@@ -143,14 +141,22 @@ def _scores(pilot: Pilot, Y: np.ndarray) -> np.ndarray:
 
 def _without_rounding_error(pilot: Pilot) -> Pilot:
     """Units can make a real input look like rounding error, so the evidence has the last word."""
-    suspects = _like_rounding_error(pilot.rows.X[:, pilot.scales.inputs.used])
+    rows, used = pilot.rows, pilot.scales.inputs.used
+    suspects = _like_rounding_error(rows.X[:, used])
+    if slopes := pilot.training.slopes:  # One that moves a target shows that its input is real.
+        is_steep = (np.abs(slopes.values) > tuning.WHITE * pilot.spread).any(axis=1)
+        suspects[slopes.feature[is_steep]] = False
     if not suspects.any():
         return pilot
-    inputs = list(pilot.warps.inputs)
-    for feature in np.flatnonzero(pilot.scales.inputs.used)[suspects]:
+    inputs, features, judged = list(pilot.warps.inputs), np.flatnonzero(used)[suspects], pilot
+    for feature in features:
         inputs[feature] = None
+    if rows.slopes is not None:  # Both evidences must be of the same observations.
+        others = rows.slopes.copy()
+        others[..., rows.columns.column_of_feature[features]] = np.nan
+        judged = pilot.with_rows(rows._replace(slopes=None if np.isnan(others).all() else others))
     without = replace(pilot, warps=pilot.warps._replace(inputs=tuple(inputs)))
-    gain = np.sum(pilot.log_evidence - without.log_evidence)
+    gain = np.sum(judged.log_evidence - without.log_evidence)
     return pilot if gain > tuning.CLEAR_EVIDENCE else without
 
 

@@ -2,6 +2,8 @@
 
 # Sites that a pilot is fitted to. Its cost grows with their cube.
 PILOT_SITES = 256
+# Logarithms take up to six pilots, and those that matter show on this many.
+JUDGED_SITES = 128
 # A pilot is refitted this often with what it has learned about rows with missing inputs.
 HOLE_ROUNDS = 2
 
@@ -78,7 +80,7 @@ AUXILIARIES = 2
 INVERSE_TEMPERATURE = 2.0
 MAX_INVERSE_TEMPERATURE = 16.0
 # A process whose log share is this far below the best one's gets no chain.
-HOPELESS = 4.0
+HOPELESS = 2.5
 # Beside the evidence, the processes' errors count with this share of that power. They move a log
 # share within these bounds, since a process that interpolates by chance seems to have no error.
 ERROR_WEIGHT = 0.2

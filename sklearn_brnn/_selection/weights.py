@@ -1,7 +1,5 @@
 """Each cell's share of the noise, found by fitting a pilot and reweighting in turn."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.stats import t as student_t
 
@@ -30,13 +28,13 @@ def with_varying_noise(pilot: Pilot) -> Pilot:
         if not function.coefs.any():
             break
         variances = function(pilot.training.Z, held_out.mean)[pilot.rows.site]
-        trial = replace(pilot, modes=None, variances=variances / variances.mean(axis=0))
+        trial = pilot.with_variances(variances / variances.mean(axis=0))
         better = trial.log_evidence > np.maximum(least, pilot.log_evidence + tuning.VARYING_GAIN)
         better &= _rmse(trial) < tuning.TOLERATED_GROWTH * error
         if not better.any():
             break
         variances = np.where(better, trial.variances, pilot.variances)
-        pilot = trial if better.all() else replace(trial, variances=variances)
+        pilot = trial if better.all() else pilot.with_variances(variances)
     return pilot
 
 
@@ -54,6 +52,6 @@ def with_student_noise(rows: Observations, inspect: Inspect) -> Pilot:
         squares = residuals**2 * rows.reading_weights
         scale = np.nanmedian(squares, axis=0) / student_t.ppf(0.75, STUDENT_DOF) ** 2
         ratios = np.nan_to_num(squares) / (scale + np.finfo(float).eps)
-        pilot = replace(pilot, variances=(STUDENT_DOF + ratios) / (STUDENT_DOF + 1))
+        pilot = pilot.with_variances((STUDENT_DOF + ratios) / (STUDENT_DOF + 1))
         residuals = pilot.residuals
     return pilot

@@ -9,6 +9,7 @@ import numpy as np
 
 from .._files import write_whole
 from .._lookup import find_fitted
+from .._model import Deferred
 from .._parameters import REGRESSOR_RULES, check_parameters
 from .._regressor import BayesianRegularizedMLPRegressor
 from .migrations import MIGRATIONS
@@ -129,7 +130,7 @@ def _unpack(arrays: dict[str, np.ndarray]) -> BayesianRegularizedMLPRegressor:
         header = MIGRATIONS[header["version"]](header, arrays)
     parameters = {name: _as_parameter(value) for name, value in header["parameters"].items()}
     regressor = BayesianRegularizedMLPRegressor(**parameters)
-    regressor._adopt(from_tree(header["model"]))
+    regressor._adopt(Deferred(from_tree(header["model"])))
     regressor.n_features_in_ = len(regressor.is_categorical_)
     if header["feature_names"] is not None:
         regressor.feature_names_in_ = np.array(header["feature_names"], dtype=object)

@@ -36,7 +36,7 @@ from .earlier import MedianPredictive, RowlessModel
 
 VERSION = 3
 
-_MODEL = "predictive diagnostics runs training target_names flat"
+_MODEL = "predictive training target_names flat diagnostics runs"
 _PREDICTIVE = (
     "columns scales completion committee doubts=discrepancies noise inflation dof shift bounds "
     "basis"

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.stats import qmc
+from scipy.stats import gmean, qmc
 from sklearn import config_context
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
@@ -46,11 +46,15 @@ def test_slopes_leave_a_quarter_of_the_error_and_intervals_that_hold(settings):
 
 
 def test_a_run_is_held_out_with_its_slopes(fitted):
-    with config_context(enable_metadata_routing=True):
-        estimator = default(hidden_layer_sizes=8, n_restarts=3).set_fit_request(gradients=True)
-        refits = cross_val_predict(estimator, X, y, cv=LeaveOneOut(), params={"gradients": G})
-    held_out = estimator.fit(X, y, gradients=G).loo_predictions_
-    assert 0.4 < rmse(held_out, y) / rmse(refits, y) < 2.5
+    ratios = []
+    for X_own, y_own, G_own in (runs(seed=seed) for seed in range(3)):  # One run can sway a design.
+        with config_context(enable_metadata_routing=True):
+            estimator = default(hidden_layer_sizes=8, n_restarts=3).set_fit_request(gradients=True)
+            known = {"gradients": G_own}
+            refits = cross_val_predict(estimator, X_own, y_own, cv=LeaveOneOut(), params=known)
+        held_out = estimator.fit(X_own, y_own, **known).loo_predictions_
+        ratios.append(rmse(held_out, y_own) / rmse(refits, y_own))
+    assert 0.5 < gmean(ratios) < 2
     assert 0.4 < rmse(fitted.loo_predictions_, y) / error(fitted) < 2.5
 
 
@@ -149,6 +153,13 @@ def test_an_input_in_tiny_units_is_no_rounding_error(fitted):
     units, centre = np.array([1e-20, 1, 1, 1]), np.array([0.5, 0, 0, 0])
     model = default().fit((X - centre) * units, y, gradients=G / units)
     assert rmse(model.predict((NEW - centre) * units), TRUE) < 1.5 * error(fitted)
+
+
+def test_rounding_error_is_left_out_although_it_has_slopes(fitted):
+    jitter = 1e-17 * np.random.default_rng(0).standard_normal(len(X))
+    model = default().fit(np.c_[X, jitter], y, gradients=np.c_[G, np.ones(len(X))])
+    assert model.feature_importances_[-1] == 0
+    assert rmse(model.predict(np.c_[NEW, np.full(len(NEW), 1e-15)]), TRUE) < 1.5 * error(fitted)
 
 
 def test_slopes_go_through_logarithms():

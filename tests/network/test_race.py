@@ -46,7 +46,7 @@ def test_a_long_table_gets_the_same_error_for_a_third_of_the_work(work):
         sum(rows * count for rows, _, count in work)
         < sum(600 * r["n_iter"] for r in whole.restarts_) / 3
     )
-    assert (work[0][:2], work[-1][0]) == ((120, 8), 600)
+    assert (work[0][:2], work[-1][0]) == ((34, 8), 600)  # Two rows for each weight.
     assert reasons(raced).count("outrun") >= 4
     assert "outrun" not in reasons(whole)
     # All are judged on all rows.
@@ -66,6 +66,7 @@ def test_however_few_the_iterations_the_last_see_all_rows(work, max_iter):
 @UNFINISHED_IS_FINE
 def test_each_rung_has_half_the_restarts_for_twice_as_long(work, monkeypatch):
     monkeypatch.setattr("sklearn_brnn._selection.task.auto_size", lambda *_, **__: (6,))
+    monkeypatch.setattr(tuning, "ROWS_PER_WEIGHT", 10)  # So that the table is not long.
     X = wave(210)[0]
     model = networks(max_iter=220, tol=0).fit(X, np.sin(3 * X.prod(axis=1)))
     assert [rung[1:] for rung in work] == [(8, 240), (4, 240), (2, 240), (1, 10)]

@@ -111,7 +111,7 @@ def test_a_committees_covariance_has_its_variance_on_the_diagonal(case):
     predictive = fitted(case)[0]._model.predictive
     committee, Z = predictive.committee, predictive.scaled(NEW)
     for k, variance in enumerate(committee.mean_and_variance(Z)[1].T):
-        covariance = committee.covariance(Z, Z[::-1], k)[:, ::-1]
+        covariance = committee.covariance_with(Z[::-1], k)(Z)[1][:, ::-1]
         assert_allclose(covariance.diagonal(), variance, rtol=1e-5)
         assert_allclose(covariance, covariance.T, atol=1e-9)
 

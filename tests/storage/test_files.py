@@ -29,7 +29,8 @@ def path(tmp_path):
 
 
 def public(model):
-    return {name: value for name, value in vars(model).items() if not name.startswith("_")}
+    learned = [name for name in dir(model) if name.endswith("_") and hasattr(model, name)]
+    return {name: getattr(model, name) for name in [*vars(model), *learned] if name[0] != "_"}
 
 
 @pytest.mark.parametrize(
