@@ -31,6 +31,7 @@ COLUMNS = ["without", "group", "problem", "draw", "error", "interval_score", "co
 NOTHING = "nothing"
 DRAWS = 4
 FEW_RUNS = 15
+MANY_INPUTS = 10
 SLOW_TABLES = {"energy_2targets", "highway_mpg", "jersey", "nems_fem", "sml", "tecator", "yacht"}
 
 
@@ -111,15 +112,21 @@ SWITCHES = {
     "Fresh start": Switch(
         "usual", _families(*(f._replace(starts_afresh=False) for f in families.FAMILIES))
     ),
+    "Restraint of the fresh start": Switch("many inputs", {"_kernel.tuning.FIRST_RESTRAINT": 0}),
+    "Enough noise at the start": Switch(
+        "usual", {"_kernel.mode._with_enough_noise": lambda at: at}
+    ),
     "Levels' own lengths": Switch("categories", {"_kernel.tuning.LEVEL_SPREAD": 1e-3}),
     "Logarithms": Switch("usual", {"_selection.scales._with_logarithms": lambda plain, _: plain}),
     "Chain": Switch("few runs", {"_kernel.tuning.SITES_PER_HYPERPARAMETER": 0}),
+    "Folds for many inputs": Switch("wide", {"_kernel.tuning.MAX_CHAINED_LENGTHS": np.inf}),
     "Occam factor": Switch("few runs", {"_kernel.uncertainty.Laplace.log_occam_factor": 0.0}),
     "Errors in the processes' shares": Switch("few runs", {"_selection.tuning.ERROR_WEIGHT": 0}),
     "Refits of the networks": Switch("few runs", {"_network.tuning.TRUSTED_LEVERAGE": np.inf}),
     "Race": Switch(
         "usual", {"_selection.networks.race": lambda *given: train_restarts(*given[:-1])}
     ),
+    "Giving up the race": Switch("usual", {"_network.race._is_hopeless": lambda *_: False}),
     "Ceiling on the networks' noise": Switch("usual", {"_selection.tuning.FEW_SITES": 0}),
     "Hidden noise": Switch("few runs", {"_selection.tuning.HIDDEN_NOISE": 0}),
     "Calibration": Switch("usual", {"_selection.tuning.CALIBRATION_SPREADS": (1e-6, 1e-6)}),
@@ -170,8 +177,10 @@ def groups(data: Path) -> dict[str, dict[tuple[str, int], Callable]]:
     usual = simulator_problems("exact", "noisy")[::3] + simulator_problems("dense")[::6]
     usual += [each for each in table_problems(data) if each.name not in SLOW_TABLES]
     usual = {f"{p.suite}: {p.name}": p.split for p in usual if p.source not in SET_ASIDE}
-    few = [p for p in simulator_problems("exact", "noisy") if p.source not in SET_ASIDE]
-    few = {f"{p.suite}: {p.name}": p.split for p in few if len(p.split(0).X) <= FEW_RUNS}
+    short = [p for p in simulator_problems("exact", "noisy") if p.source not in SET_ASIDE]
+    short = {f"{p.suite}: {p.name}": p.split for p in short}
+    few = {name: split for name, split in short.items() if len(split(0).X) <= FEW_RUNS}
+    many = {name: split for name, split in short.items() if split(0).X.shape[1] >= MANY_INPUTS}
     holed = {
         name: partial(awkward.with_blanks, partial(simulated_split, name, n, 0.05), "X", 0.15)
         for name, n in SIMULATORS.items()
@@ -192,6 +201,8 @@ def groups(data: Path) -> dict[str, dict[tuple[str, int], Callable]]:
     return {
         "usual": drawn(usual, 1),
         "few runs": drawn(few),
+        "many inputs": drawn(many),
+        "wide": drawn(awkward.wide()),
         "polynomials": drawn(awkward.polynomials(), 2 * DRAWS),
         "categories": drawn(awkward.categories()),
         "designs": drawn(awkward.designs()),

@@ -35,6 +35,12 @@ def spoiled(build: Builder, field: str, cells: tuple, change: Function, draw: in
     return split._replace(**{field: table})
 
 
+def wide() -> dict[str, Builder]:
+    """A few inputs matter, and the others can fit the noise."""
+    shapes = product((30, 80), (50, 150))
+    return {f"{n} rows, {d} inputs": partial(sampled, smooth, n, d, 0.1) for n, d in shapes}
+
+
 def faults() -> dict[str, Builder]:
     rows, first = partial(sampled, smooth, 60, 3, 0.05), np.s_[:5,]
     targets = partial(partial, spoiled, rows, "y")

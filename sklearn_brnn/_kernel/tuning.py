@@ -60,6 +60,8 @@ FIRST_LEAP = 0.5
 ACCEPTED = 0.7
 # There, the noise's prior counts as a normal one of this spread.
 NOISE_SPREAD = 3.0
+# Among more length scales, a chain stays by those that fit the noise. Folds take its place.
+MAX_CHAINED_LENGTHS = 32
 
 # Hyperparameters are found on at most this many sites and slopes, as the cost grows with the cube.
 TUNING_SITES = 400

@@ -86,15 +86,19 @@ def train_networks(
     average, held_out = form_average(task, restarts, shares, workers)
     # Refits could only confirm a loss. Generalized cross-validation guards against one wild error.
     generalized = (held_out.noise + average.nugget) * task.data.values.sum(1) / held_out.noise_dof
-    hopeful = np.minimum(mse_of(task, held_out, average.outputs), generalized)
+    own_error = mse_of(task, held_out, average.outputs)
     needs_refits = is_optimistic(task, held_out, restarts[shares.argmax()].gamma)
     noise = (held_out.noise - task.data.noise_bounds[0]) * noise_per_variance
     held_out = held_out._replace(noise=np.maximum(noise, -training.within))
 
     def checked() -> HeldOut:
-        if needs_refits and (hopeful <= bar).any():
-            return refitted(task, held_out, len(starts), options.seed, Workers(workers.n_jobs))
-        return held_out
+        if not (needs_refits and (np.minimum(own_error, generalized) <= bar).any()):
+            return held_out
+        new = refitted(task, held_out, len(starts), options.seed, Workers(workers.n_jobs))
+        # Refits may find a better fit, but the one that predicts has no less than its own error.
+        is_lucky = mse_of(task, new, average.outputs) < own_error
+        mean, variance = np.where(is_lucky, held_out[:2], new[:2])
+        return held_out._replace(mean=mean, variance=variance)
 
     return TrainedNetworks(average, held_out, checked, restarts, shares, n_residuals)
 
