@@ -15,7 +15,7 @@ COMMITS = {"0.1.0": "f8e1eb6", "0.2.0": "9afcb27"}
 
 
 @cache
-def unpacked(version: str, name: str = "sklearn_brnn") -> TemporaryDirectory:
+def _unpacked(version: str, name: str) -> TemporaryDirectory:
     """A folder that holds the release under this name, until the process ends."""
     command = ["git", "archive", f"--prefix={name}/", f"{COMMITS[version]}:sklearn_brnn"]
     folder = TemporaryDirectory()
@@ -30,5 +30,5 @@ def package(version: str | None, module: str = "") -> ModuleType:
     name = "sklearn_brnn"
     if version:
         name += "_" + version.replace(".", "_")
-        sys.path.append(unpacked(version, name).name)
+        sys.path.append(_unpacked(version, name).name)
     return import_module(name + module)

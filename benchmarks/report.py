@@ -24,6 +24,7 @@ NAMES = {
     "evidence_gp": "GP by evidence",
     "kriging": "Kriging",
     "egobox": "egobox",
+    "r_brnn": "R's brnn",
     "ridge": "Ridge",
     "quadratic": "Quadratic",
     "extra_trees": "Extra trees",
@@ -42,6 +43,8 @@ SUITES = {
     "noisy": "Noisy simulators",
     "tables": "Real tables",
 }
+AS_GRIDS = {"named_size", "size_search", "release", "wide_tables", "field"}
+AS_GRIDS |= {"iteration", "against_a_process"}
 BIGGEST_WIN = 4  # So that a few easy problems cannot carry the mean.
 
 
@@ -279,16 +282,18 @@ def plot_time_and_error(rows: pd.DataFrame) -> None:
     rows = rows.join(
         rows["Case"].str.split("/", expand=True).set_axis(["problem", "method", "n"], axis=1)
     )
-    figure, grid = plt.subplots(2, 2, figsize=(9, 6.4), sharex=True, layout="constrained")
+    figure, grid = plt.subplots(2, 3, figsize=(12, 6.4), sharex=True, layout="constrained")
+    methods = [method for method in NAMES if method in set(rows["method"])]
     for axes, (problem, own) in zip(
         grid.T, rows.astype({"n": int}).groupby("problem"), strict=True
     ):
         for ax, kind in zip(axes, ("seconds", "error"), strict=True):
             table = own[own["Figure"] == kind].pivot(index="n", columns="method", values="Value")
-            for method in filter(table.columns.__contains__, NAMES):
+            for method in filter(table.columns.__contains__, methods):
                 ax.loglog(
                     table[method],
                     "o-",
+                    color=f"C{methods.index(method)}",
                     ms=4,
                     lw=2.5 if method == "brnn" else 1,
                     label=NAMES[method],
@@ -299,7 +304,7 @@ def plot_time_and_error(rows: pd.DataFrame) -> None:
         axes[1].yaxis.set_major_formatter("{x:g}")
     grid[0, 0].set_ylabel("Seconds to fit")
     grid[1, 0].set_ylabel("Test RMSE over the target's spread")
-    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
+    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=7)
     figure.savefig(IMAGES / "time_and_error.png", dpi=100)
 
 
@@ -324,12 +329,10 @@ def other_tables() -> dict[str, pd.DataFrame]:
     close = {"Problems": [len(ratios)], "Within 25%": [int(ratios.between(0.75, 1.25).sum())]}
     tables["leave_one_out"] = pd.DataFrame(close).set_index("Problems")
     plot_time_and_error(speed[speed["Part"] == "time_and_error"])
-    speed["Part"] = speed["Part"].replace(
-        ["short_tables", "long_tables", "naval", "curves"], "release"
-    )
+    speed["Part"] = speed["Part"].replace(["short_tables", "long_tables", "curves"], "release")
     for part, rows in speed.groupby("Part"):
         tables[part] = rows.set_index("Case")[["Figure", "Value"]]
-        if part in ("iteration", "time_to_error", "release", "field", "against_a_process"):
+        if part in AS_GRIDS:
             wide = rows.pivot(index="Case", columns="Figure", values="Value")
             tables[part] = wide.loc[rows["Case"].unique(), rows["Figure"].unique()]
     return tables

@@ -11,14 +11,15 @@ from threadpoolctl import threadpool_limits
 from ..records import RESULTS, run_missing
 from .costs import against_a_process, default_fit, iteration, prediction, two_cores
 from .decisions import against_release, decisions
-from .defaults import curves, field, long_tables, naval, short_tables, time_and_error
+from .defaults import field, time_and_error
 from .exports import exports
-from .race import paper_sweep, time_to_error
+from .releases import curves, long_tables, named_size, short_tables, size_search, wide_tables
 from .scale import lab_table_growth, many_rows
 
-PARTS = [short_tables, long_tables, curves, field, time_and_error, naval]
+PARTS = [named_size, size_search, short_tables, long_tables, curves, wide_tables]
+PARTS += [field, time_and_error]
 PARTS += [iteration, prediction, decisions, exports, default_fit, two_cores]
-PARTS += [against_a_process, against_release, time_to_error, paper_sweep]
+PARTS += [against_a_process, against_release]
 PARTS += [many_rows, lab_table_growth] if sys.platform == "linux" else []
 
 
