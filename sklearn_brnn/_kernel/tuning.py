@@ -35,8 +35,9 @@ FIRST_NOISE = -3.0
 FIRST_SLOPE_NOISE = -7.0
 # A fresh search starts this far below the pilot's, as another kernel may explain what that left.
 NOISE_DROP = 5.0
-# The search stops when a step promises less log posterior than this, which no prediction shows.
-TOLERANCE = 0.01
+# The search stops when a step promises less log posterior than this. At 0.01 it often stops on a
+# saddle, with gains of 20 to come.
+TOLERANCE = 1e-4
 # No hyperparameter moves further at once. A step that loses is shortened by the second factor.
 LONGEST_STEP = 2.0
 RETREAT = 0.3
