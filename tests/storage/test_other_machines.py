@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from sklearn_brnn import load, save
 
 from ..helpers import branin, curves, default, wave
-from .test_format_2 import NAMES, rows_of
+from .test_formats_2_and_3 import NAMES, rows_of
 from .test_stored_models import FOLDER
 
 X = np.random.default_rng(0).random((150, 2))
@@ -31,7 +31,7 @@ def disturbed(path, folder):
 
 @pytest.mark.parametrize("name", [*NAMES, *FITS])
 def test_answers_and_seeded_draws_do_not_hang_on_the_last_bits(name, tmp_path):
-    path = FOLDER / f"version2_{name}.npz"
+    path = FOLDER / f"{name}.npz"
     if name in FITS:
         save(FITS[name](), path := tmp_path / "new.npz")
     model, other = load(path), disturbed(path, tmp_path)
@@ -40,7 +40,9 @@ def test_answers_and_seeded_draws_do_not_hang_on_the_last_bits(name, tmp_path):
     assert_allclose(other_mean / spread, mean / spread, rtol=0, atol=1e-6)
     assert_allclose(other_std / spread, std / spread, rtol=1e-6, atol=1e-5)
     moves = np.abs(other.sample_y(rows, 20) - model.sample_y(rows, 20)).max(axis=-1)
-    if name == "borrowing":  # It is exact and has no nugget, so rounding decides its error bars.
+    if (
+        name == "version2_borrowing"
+    ):  # It is exact and has no nugget, so rounding decides its error bars.
         assert np.all(moves < 0.1 * std + 2e-5 * spread)
     else:
         assert_allclose(other_std, std, rtol=0.02)
@@ -50,7 +52,7 @@ def test_answers_and_seeded_draws_do_not_hang_on_the_last_bits(name, tmp_path):
 @pytest.mark.parametrize("name", NAMES)
 def test_seeded_draws_do_not_hang_on_the_signs_of_eigenvectors(name, monkeypatch):
     def draws():
-        model = load(FOLDER / f"version2_{name}.npz")
+        model = load(FOLDER / f"{name}.npz")
         return model.sample_y(rows_of(model), 5)
 
     def flipped(matrix):

@@ -18,7 +18,7 @@ from sklearn_brnn.inspection import infer_inputs
 from sklearn_brnn.plotting import LeaveOneOutDisplay
 
 from ..export.runners import run_python
-from ..helpers import rmse
+from ..helpers import rmse, truth
 
 FOLDER = Path(__file__).parents[1] / "data"
 NAMES = ["logs", "constant", "outliers", "two_layers", "student", "paper", "defaults"]
@@ -74,9 +74,19 @@ def test_warm_start_goes_on_from_the_stored_weights(name, then):
     model, kept = load(FOLDER / f"{name}.npz"), ~np.array(then["attributes"]["outliers_"])
     X, y = np.array(then["X"]), np.array(then["y"])
     before, curve = rmse(model.predict(X[kept]), y[kept]), model.loss_curve_
-    model.set_params(warm_start=True).fit(X, y, then["sample_weight"])
+    model.set_params(warm_start=True, kernel=False).fit(X, y, then["sample_weight"])
     assert model.loss_curve_[0] < np.sqrt(curve[0] * curve[-1])
     assert np.all(rmse(model.predict(X[kept]), y[kept]) <= 3 * before)
+
+
+def test_processes_join_a_warm_start_and_bring_it_closer_to_the_truth():
+    then = json.loads((FOLDER / "version1_defaults.json").read_text("utf-8"))
+    model, X = load(FOLDER / "version1_defaults.npz"), np.array(then["X"])
+    before, curve = rmse(model.predict(X), truth(X)), model.loss_curve_
+    model.set_params(warm_start=True).fit(X, then["y"])
+    assert model.kernel_share_ > 0
+    assert model.loss_curve_[0] < np.sqrt(curve[0] * curve[-1])
+    assert rmse(model.predict(X), truth(X)) < before
 
 
 def test_a_missing_input_gets_the_average_over_its_range():
