@@ -247,7 +247,8 @@ def worth(results: pd.DataFrame) -> pd.DataFrame:
     covers = 100 * results.groupby(COLUMNS[:3])["cover95"].mean()
     mean, lowest = (covers.groupby(COLUMNS[:2]).agg(each) for each in ("mean", "min"))
     table = {}
-    for name, (group, _) in SWITCHES.items():
+    for name in filter(set(results["without"]).__contains__, SWITCHES):
+        group = SWITCHES[name].group
         ratios = by_problem.loc[name].loc[group] / by_problem.loc[NOTHING].loc[group]
         table[name] = {"Problems": group} | {
             title: _digits(gmean(ratios[key]))

@@ -111,7 +111,7 @@ def _wide_tables(times: int) -> Iterator[tuple[str, list[Split], dict]]:
     yield "20 levels", split, {"categorical_features": [4]}
     X = rng.random((TEST_ROWS + 60, 4))
     Y = np.sin(X @ rng.normal(0, 2, (4, 20 * times)) + rng.uniform(0, 6, 20 * times))
-    yield "20 unrelated targets", _split(X, Y + rng.normal(0, 0.05, Y.shape)), {}
+    yield "20 targets", _split(X, Y + rng.normal(0, 0.05, Y.shape)), {}
 
 
 def wide_tables(data: Path) -> Figures:
