@@ -61,9 +61,9 @@ def averaged_held_out(fit: FittedProcess, laplace: Laplace) -> HeldOut:
         weights = np.minimum(softmax(-densities, axis=0), 2 / np.sqrt(len(means)))
     mean, noise = np.average(means, axis=0, weights=weights)[:, None], fit.held_out.noise
     # Only the scatter between sites moves, and only where it is inferred.
-    noise = noise + (noises.mean() - _held_out(mode)[2]) * fit.posterior.sample.factor.any()
+    noise = noise + (noises.mean() - _held_out(mode)[2]) * sample.factor.any()
     # Either way may find a better mode, but the one that predicts has no less than its own error.
-    t = fit.posterior.sample.target.table
+    t = sample.target.table
     mean = max(mean, fit.held_out.mean, key=lambda each: np.sum((each - t) ** 2))
     return fit.held_out._replace(mean=mean, noise=noise)
 

@@ -58,9 +58,9 @@ class NetworkAverage:
 
     def mean_and_variance(self, Z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The restarts' own variances, plus their disagreement."""
-        means, variances = [], []
+        means, variances, inputs = [], [], with_ones(Z)
         for weights, posterior in zip(self.weights, self.posteriors, strict=True):
-            trace = self._trace(weights, Z)
+            trace = self._trace(weights, inputs)
             means.append(trace.outputs[0])
             variances.append(posterior.variance(self.network, trace))
         mean = self.mean(Z)
@@ -69,18 +69,18 @@ class NetworkAverage:
     def covariance_with(self, B: np.ndarray, output: int) -> Covariance:
         members: list[Covariance] = []
         for weights, posterior in zip(self.weights, self.posteriors, strict=True):
-            against = posterior.against(self._trace(weights, B), output)
+            against = posterior.against(self._trace(weights, with_ones(B)), output)
             members.append(partial(self._covariance, weights, against, output))
         return mixed_covariance(self.shares, members, B)
 
     def _covariance(
         self, weights: np.ndarray, against: Callable, output: int, A: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        trace = self._trace(weights, A)
+        trace = self._trace(weights, with_ones(A))
         return trace.outputs[0, output], against(trace)
 
-    def _trace(self, weights: np.ndarray, Z: np.ndarray) -> Trace:
-        return Trace(self.network, self.network.layers(weights[None]), with_ones(Z))
+    def _trace(self, weights: np.ndarray, inputs: np.ndarray) -> Trace:
+        return Trace(self.network, self.network.layers(weights[None]), inputs)
 
     def write(self, z: Any, with_variance: bool) -> tuple[Any, Any]:
         passes = [SymbolicPass(self.network, weights, z) for weights in self.weights]
